@@ -1,0 +1,6 @@
+"""The arm file: joints, limits, gains and geometry, and the kinematics that follow from it."""
+
+from robopg.arm.file import ArmSource, built_in_arms, load_arm
+from robopg.arm.model import Arm, Box, Joint
+
+__all__ = ["Arm", "ArmSource", "Box", "Joint", "built_in_arms", "load_arm"]

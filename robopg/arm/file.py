@@ -1,0 +1,44 @@
+"""Finding and reading arm files."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from robopg.arm.model import Arm
+from robopg.errors import InputError
+from robopg.settings import merged, read_toml, suggestion
+
+ArmSource = Arm | str | Path
+"""A built-in name, the path of an arm file, or an arm that is already loaded."""
+
+
+def built_in_arms() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("arms/*.toml"))}
+
+
+def load_arm(source: ArmSource) -> Arm:
+    if isinstance(source, Arm):
+        return source
+    return Arm.parse(_read(_find(source, Path()), seen=()), source)
+
+
+def _find(source: str | Path, folder: Path) -> Path:
+    built_in = built_in_arms()
+    if isinstance(source, str) and source.lower() in built_in:
+        return built_in[source.lower()]
+    if not (folder / source).exists():
+        raise InputError(
+            f"{str(source)!r} is neither an arm file nor a built-in arm ({', '.join(built_in)})."
+            + suggestion(str(source), built_in)
+        )
+    return folder / source
+
+
+def _read(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in seen:
+        raise InputError(f"{path}: extends itself.")
+    values = read_toml(path)
+    if "extends" not in values:
+        return values
+    base = _find(str(values.pop("extends")), path.parent)
+    return merged(_read(base, (*seen, path.resolve())), values)

@@ -1,0 +1,181 @@
+"""What an arm file says. Units are SI; quaternions are w x y z."""
+
+from operator import attrgetter
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from robopg.arrays import Bools, Floats
+from robopg.settings import Settings
+
+Vector = tuple[float, float, float]
+
+
+class Box(Settings):
+    """Two opposite corners in the arm's base frame, m."""
+
+    low: Vector
+    high: Vector
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if any(low >= high for low, high in zip(self.low, self.high, strict=True)):
+            raise ValueError("low must be below high in x, y and z.")
+        return self
+
+    def contains(self, points: Floats) -> Bools:
+        return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))
+
+
+class Link(Settings):
+    """A hinge and the rigid body that it turns. The hinge is at the origin of the body's frame."""
+
+    position: Vector
+    """In the frame of the link before, m."""
+    orientation: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
+    axis: Vector
+    mass: PositiveFloat
+    center_of_mass: Vector
+    inertia: tuple[PositiveFloat, PositiveFloat, PositiveFloat, float, float, float]
+    """xx yy zz xy xz yz about the centre of mass, kg·m²."""
+
+    @model_validator(mode="after")
+    def _has_direction(self) -> Self:
+        if min(np.linalg.norm(self.axis), np.linalg.norm(self.orientation)) < 1e-6:
+            raise ValueError("axis and orientation cannot be zero.")
+        return self
+
+
+class JointLimits(Settings):
+    lower: float
+    upper: float
+    """The physical range, rad."""
+    margin: PositiveFloat
+    """How far inside that range commands stay, rad. It must cover the tracking error."""
+    speed: PositiveFloat
+    """Fastest commanded motion, rad/s."""
+    acceleration: PositiveFloat
+    """rad/s²."""
+    jerk: PositiveFloat
+    """rad/s³."""
+    lead: PositiveFloat
+    """How far a command may run ahead of the measured position, rad. Times kp, it bounds the push on an obstacle."""
+    rated_speed: PositiveFloat
+    """What the joint itself may reach, overshoot included, rad/s."""
+    torque: PositiveFloat
+    """The most that the motor gives, N·m."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.lower + self.margin >= self.upper - self.margin:
+            raise ValueError("no range is left between lower + margin and upper − margin.")
+        if self.speed > self.rated_speed:
+            raise ValueError(f"speed {self.speed} is above rated_speed {self.rated_speed}.")
+        if self.speed / self.acceleration + self.acceleration / self.jerk > 2:
+            raise ValueError("braking from full speed would take over 2 s: raise acceleration or jerk.")
+        return self
+
+    @property
+    def lowest_command(self) -> float:
+        return self.lower + self.margin
+
+    @property
+    def highest_command(self) -> float:
+        return self.upper - self.margin
+
+
+class Drivetrain(Settings):
+    armature: NonNegativeFloat
+    """Rotor inertia as the joint feels it, kg·m²."""
+    damping: NonNegativeFloat
+    """N·m·s/rad."""
+    friction: NonNegativeFloat
+    """Dry friction, N·m."""
+
+
+class Encoder(Settings):
+    step: PositiveFloat
+    """rad."""
+    speed_step: PositiveFloat
+    """rad/s."""
+    noise: NonNegativeFloat
+    """Standard deviation, rad."""
+    speed_noise: NonNegativeFloat
+    """Standard deviation, rad/s."""
+
+
+class Motor(Settings):
+    """Where a joint is on the bus. Joint position = sign · motor position + offset."""
+
+    id: NonNegativeInt
+    model: str
+    sign: Literal[1, -1] = 1
+    offset: float = 0.0
+
+
+class Joint(Settings):
+    link: Link
+    limits: JointLimits
+    kp: PositiveFloat
+    """Servo stiffness, N·m/rad."""
+    kd: PositiveFloat
+    """Servo damping, N·m·s/rad."""
+    home: float
+    """Where work starts, rad."""
+    rest: float
+    """Where the arm stays put with torque off, rad."""
+    drivetrain: Drivetrain
+    drivetrain_alternative: Drivetrain | None = None
+    """A second estimate, where sources disagree. Training draws from between the two."""
+    encoder: Encoder
+    motor: Motor | None = None
+
+    @model_validator(mode="after")
+    def _poses_in_range(self) -> Self:
+        if not self.limits.lowest_command <= self.home <= self.limits.highest_command:
+            raise ValueError(f"home {self.home} is outside lower + margin to upper − margin.")
+        if not self.limits.lower <= self.rest <= self.limits.upper:
+            raise ValueError(f"rest {self.rest} is outside lower to upper.")
+        return self
+
+
+class BusSettings(Settings):
+    protocol: str
+
+
+class Arm(Settings):
+    """A chain of hinges from a fixed base to a tool point. Gravity points along the base frame's −z."""
+
+    format: Literal[1] = 1
+    name: str
+    rate: Annotated[float, Field(ge=20, le=2000)] = 200.0
+    """Bus ticks a second."""
+    tool: Vector
+    """The tool point in the last link's frame, m."""
+    goal_box: Box
+    """Where the reach task puts its starts and goals."""
+    bus: BusSettings | None = None
+    joints: Annotated[dict[str, Joint], Field(min_length=1, max_length=64)]
+    """From the base outwards."""
+
+    @model_validator(mode="after")
+    def _wired(self) -> Self:
+        if self.bus is None:
+            return self
+        taken: dict[int, str] = {}
+        for name, joint in self.joints.items():
+            if joint.motor is None:
+                raise ValueError(f"{name} has no motor, which an arm with a bus needs.")
+            if (other := taken.setdefault(joint.motor.id, name)) != name:
+                raise ValueError(f"{other} and {name} both have motor id {joint.motor.id}.")
+        return self
+
+    @property
+    def tick(self) -> float:
+        """The bus period, s."""
+        return 1 / self.rate
+
+    def column(self, setting: str) -> Floats:
+        """One setting of every joint, such as `"limits.speed"`, with joints along the first axis."""
+        return np.array([attrgetter(setting)(joint) for joint in self.joints.values()], dtype=np.float64)

@@ -1,0 +1,84 @@
+"""The reach task as training, the driver and the judge all know it: where goals lie, and what counts as success."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from robopg.arm import Arm, Box
+from robopg.arm.kinematics import Kinematics, joint_step
+from robopg.arrays import Bools, Floats
+from robopg.errors import InputError
+from robopg.settings import Settings
+
+GOAL = "goal"
+"""The name of the task's input."""
+
+_POSTURE_SPREAD = 0.5
+_ATTEMPTS = 200
+
+
+class Reach(Settings):
+    name: Literal["reach"] = "reach"
+    box: Box
+    duration: Annotated[float, Field(gt=0, le=600)] = 3.0
+    """Of an episode, s."""
+    tolerance: PositiveFloat = 0.01
+    """From the tool to the goal, m."""
+    rest_speed: PositiveFloat = 0.1
+    """Of every joint, rad/s."""
+    rest_time: PositiveFloat = 0.1
+    """Both must hold for this long at the episode's end, s."""
+
+    @classmethod
+    def on(cls, arm: Arm) -> Self:
+        return cls(box=arm.goal_box)
+
+    def arrived(self, distance: Floats, velocity: Floats) -> Bools:
+        """Whether the tool is at the goal and at rest: (...) and (..., joints) give (...)."""
+        return (distance <= self.tolerance) & (np.abs(velocity) < self.rest_speed).all(axis=-1)
+
+
+class Goals:
+    """The points of a box that an arm's tool can reach."""
+
+    def __init__(self, arm: Arm, box: Box) -> None:
+        self._name, self._box, self._kinematics = arm.name, box, Kinematics(arm)
+        self._home = arm.column("home")
+        self._range = arm.column("limits.lowest_command"), arm.column("limits.highest_command")
+
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Points drawn evenly from the reachable part of the box, and a random pose at each: (count, 3 | joints)."""
+        points, poses = np.empty((0, 3)), np.empty((0, len(self._home)))
+        for _ in range(_ATTEMPTS):
+            drawn = rng.uniform(self._box.low, self._box.high, (2 * count + 8, 3))
+            solved, found = self._solve(drawn, rng)
+            points, poses = np.vstack([points, drawn[found]]), np.vstack([poses, solved[found]])
+            if len(points) >= count:
+                return points[:count], poses[:count]
+        raise InputError(
+            f"{self._name} can reach next to nothing of its goal_box, {self._box.low} to {self._box.high}."
+        )
+
+    def check(self, goal: object) -> Floats:
+        """`goal` as an array, if it is a reachable point of the box."""
+        try:
+            point = np.array(goal, dtype=np.float64).reshape(3)
+        except (TypeError, ValueError):
+            raise InputError(f"A goal is three numbers, x, y and z in metres; got {goal!r:.60}.") from None
+        if not self._box.contains(point):
+            raise InputError(
+                f"The goal {tuple(point.tolist())} is outside the region that the policy was trained on, "
+                f"{self._box.low} to {self._box.high} m."
+            )
+        if not self._solve(np.tile(point, (32, 1)), np.random.default_rng(0))[1].any():
+            raise InputError(f"The goal {tuple(point.tolist())} is out of {self._name}'s reach.")
+        return point
+
+    def _solve(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        """Inverse kinematics, each from a random posture about home."""
+        pose = self._home + rng.uniform(-_POSTURE_SPREAD, _POSTURE_SPREAD, (len(points), len(self._home)))
+        for _ in range(40):
+            tool, jacobian = self._kinematics.tool_and_jacobian(pose)
+            pose = np.clip(pose + np.clip(joint_step(jacobian, points - tool, 0.03), -0.3, 0.3), *self._range)
+        return pose, np.linalg.norm(points - self._kinematics.tool(pose), axis=1) < 1e-3

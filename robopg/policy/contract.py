@@ -1,0 +1,96 @@
+"""What a policy promises and needs. Reading it takes neither torch nor ONNX Runtime."""
+
+import json
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import PositiveInt, model_validator
+
+from robopg.arm import Arm
+from robopg.control.reach import GOAL, Reach
+from robopg.control.spec import ControlSpec
+from robopg.errors import InputError
+from robopg.settings import Settings, merged
+
+FORMAT = 1
+
+
+class Origin(Settings):
+    robopg: str
+    """The release that wrote the file."""
+    algorithm: str
+    seed: int
+    steps: int
+    env: str | None = None
+    """The Gymnasium id, for a policy with no arm."""
+
+
+class Contract(Settings):
+    format: Literal[1] = 1
+    observation_size: PositiveInt
+    action_size: PositiveInt
+    control: ControlSpec | None = None
+    """The arm section. A policy without one is served, but never driven."""
+    task: Reach | None = None
+    origin: Origin
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.control is None or self.task is None:
+            if self.control or self.task:
+                raise ValueError("control and task come together.")
+        elif (self.observation_size, self.action_size) != (self.control.observation_size, len(self.control.arm.joints)):
+            raise ValueError("the sizes are not those of the observation terms and the joints.")
+        elif GOAL not in self.control.inputs:
+            raise ValueError(f"reach needs the input {GOAL!r}.")
+        return self
+
+    @classmethod
+    def from_json(cls, text: str, source: object) -> Self:
+        try:
+            values = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{source}: its contract is not JSON: {error}.") from error
+        if isinstance(values, dict) and values.get("format", FORMAT) != FORMAT:
+            raise InputError(f"{source}: its contract has format {values['format']}, not {FORMAT}. Upgrade robopg.")
+        return cls.parse(values, source)
+
+    def arm_section(self) -> tuple[ControlSpec, Reach]:
+        if self.control is None or self.task is None:
+            raise InputError(f"This policy was trained on {self.origin.env}, not on an arm: it can only be served.")
+        return self.control, self.task
+
+    def on_arm(self, arm: Arm) -> ControlSpec:
+        """The policy's control step on `arm`, with the tighter of each pair of limits.
+
+        Joint names, kinematics and the bus rate must match. Calibration, gains and dynamics may differ.
+        """
+        spec, _ = self.arm_section()
+        if difference := _difference(spec.arm, arm):
+            raise InputError(f"The policy was trained for {spec.arm.name} and does not fit {arm.name}: {difference}.")
+        joints = {}
+        for name, joint in arm.joints.items():
+            own, trained = joint.limits, spec.arm.joints[name].limits
+            limits = {key: min(value, getattr(trained, key)) for key, value in own}
+            lowest = max(own.lowest_command, trained.lowest_command)
+            highest = min(own.highest_command, trained.highest_command)
+            limits |= {"lower": lowest - limits["margin"], "upper": highest + limits["margin"]}
+            rest = min(max(joint.rest, limits["lower"]), limits["upper"])
+            joints[name] = {"limits": limits, "rest": rest}
+        tightened = Arm.parse(merged(arm.model_dump(), {"joints": joints}), f"{arm.name} within the policy's limits")
+        return spec.model_copy(update={"arm": tightened})
+
+
+def _difference(trained: Arm, arm: Arm) -> str | None:
+    if list(trained.joints) != list(arm.joints):
+        return f"its joints are {', '.join(trained.joints)}, not {', '.join(arm.joints)}"
+    if trained.rate != arm.rate:
+        return f"its bus runs at {trained.rate:g} Hz, not {arm.rate:g} Hz"
+    for part in ("position", "orientation", "axis"):
+        expected, found = trained.column(f"link.{part}"), arm.column(f"link.{part}")
+        for name, a, b in zip(arm.joints, expected, found, strict=True):
+            if not np.allclose(a, b, rtol=0, atol=1e-4):
+                return f"{name} has {part} {a.tolist()}, not {b.tolist()}"
+    if not np.allclose(trained.tool, arm.tool, rtol=0, atol=1e-4):
+        return f"its tool is at {list(trained.tool)}, not {list(arm.tool)}"
+    return None

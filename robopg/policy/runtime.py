@@ -1,0 +1,73 @@
+"""Running a policy file on ONNX Runtime."""
+
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from robopg.arrays import Singles
+from robopg.errors import InputError
+from robopg.files import read_file
+from robopg.policy.checksum import verified_digest
+from robopg.policy.contract import Contract
+
+Device = Literal["cpu", "cuda"]
+
+CONTRACT_KEY = "robopg.contract"
+INPUT, OUTPUT = "observation", "action"
+FILE_NAME = "policy.onnx"
+_CUDA = "CUDAExecutionProvider"
+
+
+class Policy:
+    """A loaded policy file. Calling it maps observations (batch, size) to actions (batch, size)."""
+
+    def __init__(self, path: str | Path, device: Device = "cpu") -> None:
+        """`path` is the file, or the folder of a training run."""
+        self.path = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+        self.device = device
+        data = read_file(self.path, most_bytes=2**29)
+        digest = verified_digest(data)
+        if digest is None:
+            cause = "is damaged: its checksum is wrong" if CONTRACT_KEY.encode() in data else "has no robopg contract"
+            raise InputError(f"{self.path} {cause}. Copy it again, or write it anew with: robopg export RUN --out FILE")
+        self.digest = digest
+        """SHA-256, in hex: the policy's identity in replies and logs."""
+        self._session = _open_session(data, device, self.path)
+        self.contract = Contract.from_json(
+            self._session.get_modelmeta().custom_metadata_map.get(CONTRACT_KEY, ""), path
+        )
+        found = [(end.name, end.shape[1:]) for end in (*self._session.get_inputs(), *self._session.get_outputs())]
+        if found != [(INPUT, [self.contract.observation_size]), (OUTPUT, [self.contract.action_size])]:
+            raise InputError(f"{self.path}: the graph's input and output, {found}, are not those of its contract.")
+        self(np.zeros((1, self.contract.observation_size), np.float32))  # the first run is slow: have it over with
+
+    def __call__(self, observation: Singles) -> Singles:
+        return self._session.run([OUTPUT], {INPUT: observation})[0]
+
+
+def _open_session(model: bytes, device: Device, path: Path) -> Any:
+    import onnxruntime  # not at the top: the computer beside the arm reads contracts without it
+
+    if device not in get_args(Device):
+        raise InputError(f"Unknown device {device!r}: use cpu or cuda.")
+    options = onnxruntime.SessionOptions()
+    # These networks take microseconds: more threads only add hand-offs, and spinning takes the driver's core.
+    options.intra_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 4
+    providers: list[Any] = ["CPUExecutionProvider"]
+    if device == "cuda":
+        if _CUDA not in onnxruntime.get_available_providers():
+            raise InputError("cuda needs onnxruntime-gpu: pip uninstall onnxruntime, then install robopg's gpu extra.")
+        onnxruntime.set_default_logger_severity(4)
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        providers = [(_CUDA, {"use_tf32": "0"})]  # TF32 would break the 1e-5 match with training
+    try:
+        session = onnxruntime.InferenceSession(model, options, providers=providers, enable_fallback=False)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        advice = " Check that an NVIDIA GPU, its driver, CUDA and cuDNN are present." if device == "cuda" else ""
+        raise InputError(f"{path}: ONNX Runtime cannot run it on {device}.{advice} It said: {error}") from error
+    if device == "cuda" and session.get_providers()[0] != _CUDA:
+        raise InputError("ONNX Runtime could not start CUDA. Check that an NVIDIA GPU and its driver are present.")
+    return session

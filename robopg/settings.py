@@ -1,0 +1,70 @@
+"""Typed settings, read from TOML, with errors that name the setting."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from robopg.errors import InputError
+from robopg.files import read_file
+
+
+class Settings(BaseModel):
+    """The base of every setting: frozen, finite, and with no room for a misspelt name."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @classmethod
+    def parse(cls, values: Any, source: object) -> Self:
+        """Validate `values`; an error is one line that starts with `source`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            # A misspelt name also leaves the right one missing: the misspelling is the cause.
+            problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+            name = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                message = f"unknown setting {name!r}.{suggestion(str(problem['loc'][-1]), _names(cls))}"
+            elif problem["type"] == "missing":
+                message = f"{name} is missing."
+            elif problem["type"] == "value_error":
+                message = f"{name}: {problem['ctx']['error']}".removeprefix(": ")
+            else:
+                message = f"{name} = {problem['input']!r:.60}: {problem['msg']}."
+            raise InputError(f"{source}: {message}") from error
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing."""
+    close = difflib.get_close_matches(word.lower(), sorted(set(known)), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_file(path, most_bytes=2**20).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML in UTF-8: {error}.") from error
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, table by table."""
+    result = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if both_tables else value
+    return result
+
+
+def _names(annotation: Any) -> Iterator[str]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield name
+            yield from _names(field.annotation)
+    for argument in get_args(annotation):
+        yield from _names(argument)

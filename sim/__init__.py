@@ -1,0 +1,1 @@
+"""Data only: the built-in arm files and training presets."""
