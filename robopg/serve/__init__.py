@@ -1,0 +1,5 @@
+"""The gRPC server. It keeps nothing between requests, so any replica can answer any tick."""
+
+from robopg.serve.server import DEFAULT_ADDRESS, serve
+
+__all__ = ["DEFAULT_ADDRESS", "serve"]

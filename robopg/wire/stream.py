@@ -1,0 +1,133 @@
+"""The control stream as a fixed-rate loop needs it: it never blocks, never queues, and mends itself."""
+
+import queue
+import threading
+import time
+from typing import NamedTuple
+
+import grpc
+import numpy as np
+
+from robopg.arrays import Singles
+from robopg.control.state import ArmState
+from robopg.wire.address import Address
+from robopg.wire.generated import policy_pb2 as messages
+from robopg.wire.service import SERVICE, explain
+from robopg.wire.state import state_message
+
+MOST_UNANSWERED = 2
+"""Two, so that one lost reply costs one decision."""
+_PATIENCE = 0.5
+"""How long a call may stay silent before it is replaced, s."""
+_RETRY = 0.05
+
+
+class Answer(NamedTuple):
+    action: Singles
+    """The network's output, (joints,). It has not been through an envelope."""
+    latency: float
+    """From `send` to the reply's arrival, s."""
+
+
+class _Question(NamedTuple):
+    sequence: int
+    joints: int
+    asked: float
+
+
+class _Call:
+    """One gRPC call, and what is outstanding on it."""
+
+    def __init__(self, channel: grpc.Channel) -> None:
+        self.requests: queue.SimpleQueue[messages.ActRequest | None] = queue.SimpleQueue()
+        self.unanswered = 0
+        self.last_sequence, self.last_write = 0, 0.0
+        self.replies = channel.stream_stream(
+            f"/{SERVICE}/Control", messages.ActRequest.SerializeToString, messages.ActReply.FromString
+        )(iter(self.requests.get, None))
+
+    def end(self) -> None:
+        self.replies.cancel()
+        self.requests.put(None)
+
+
+class ControlStream:
+    """Made by `Client.stream`. One thread sends and polls."""
+
+    def __init__(self, channel: grpc.Channel, address: Address, digest: str) -> None:
+        self.problem: str | None = None
+        """The last thing that went wrong, as one line. It stays after the stream has recovered."""
+        self._channel, self._address, self._digest = channel, address, digest
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._question: _Question | None = None
+        self._answer: Answer | None = None
+        self._call = _Call(channel)
+        self._reader = threading.Thread(target=self._read, name="control stream", daemon=True)
+        self._reader.start()
+
+    def send(self, sequence: int, state: ArmState) -> None:
+        """Ask about `state`, a batch of one, and give up on all earlier requests.
+
+        While the server is behind or away, the request is dropped: by the time it was read, it would be stale.
+        """
+        now = time.perf_counter()
+        request = messages.ActRequest(sequence=sequence, policy=self._digest, state=state_message(state))
+        with self._lock:
+            self._question, self._answer = _Question(sequence, state.position.shape[1], now), None
+            call = self._call
+            if call.unanswered < MOST_UNANSWERED:
+                call.unanswered += 1
+                call.last_sequence, call.last_write = sequence, now
+                call.requests.put(request)
+            elif call.replies.is_active():
+                self.problem = f"The server at {self._address} has stopped replying."
+                if now - call.last_write > _PATIENCE:
+                    call.end()
+
+    def poll(self, sequence: int) -> Answer | None:
+        """The answer to `sequence`, if that is the latest request and a good reply to it has come."""
+        with self._lock:
+            return self._answer if self._question and self._question.sequence == sequence else None
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            self._call.end()
+        self._reader.join()
+
+    def _read(self) -> None:
+        while True:
+            try:
+                for reply in self._call.replies:
+                    self._receive(reply, time.perf_counter())
+                self.problem = f"The server at {self._address} ended the stream."
+            except grpc.RpcError as error:
+                if error.code() != grpc.StatusCode.CANCELLED:
+                    self.problem = explain(error, self._address)
+            self._call.end()
+            if self._closed.wait(_RETRY):
+                return
+            call = _Call(self._channel)  # outside the lock: it starts threads, and `send` must not wait for that
+            with self._lock:
+                self._call = call
+                if self._closed.is_set():
+                    call.end()
+
+    def _receive(self, reply: messages.ActReply, arrived: float) -> None:
+        with self._lock:
+            call, question = self._call, self._question
+            call.unanswered = 0 if reply.sequence == call.last_sequence else max(call.unanswered - 1, 0)
+            if question is None or reply.sequence != question.sequence:
+                fault = "came late or out of order"
+            elif self._answer is not None:
+                fault = "came twice"
+            elif reply.digest != self._digest:
+                fault = "came from another policy"
+            elif not reply.action:
+                fault = "has no action: the state was stale or not finite"
+            elif len(reply.action) != question.joints:
+                fault = f"has {len(reply.action)} values for {question.joints} joints"
+            else:
+                self._answer = Answer(np.array(reply.action[:], np.float32), arrived - question.asked)
+                return
+            self.problem = f"Reply {reply.sequence} from {self._address} {fault}."
