@@ -1,6 +1,7 @@
 """Typed settings, read from TOML, with errors that name the setting."""
 
 import difflib
+import json
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -37,6 +38,18 @@ class Settings(BaseModel):
             else:
                 message = f"{name} = {problem['input']!r:.60}: {problem['msg']}."
             raise InputError(f"{source}: {message}") from error
+
+    @classmethod
+    def parse_json(cls, text: str, source: object) -> Self:
+        """As `parse`, for the description inside one of our files, which names its `format`."""
+        try:
+            values = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{source}: damaged, or not written by robopg: {error}.") from error
+        known = cls.model_fields["format"].default
+        if isinstance(values, dict) and values.get("format", known) != known:
+            raise InputError(f"{source}: it has format {values['format']}, and this robopg reads {known}. Upgrade it.")
+        return cls.parse(values, source)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

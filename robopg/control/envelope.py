@@ -125,8 +125,8 @@ class Envelope:
     ) -> tuple[Command, Flags]:
         """Follow `velocity` for some ticks, as closely as is safe.
 
-        `command` is one at rest, or one that this envelope gave. `velocity` and `measured` are (arms, joints), and `age`
-        (arms,) is the measurement's. If any of an arm's values is stale or not finite, all of its joints brake.
+        `command` is one at rest, or one that this envelope gave. `velocity` and `measured` are (arms, joints);
+        `age` (arms,) is the measurement's. If any of an arm's values is stale or not finite, all of its joints brake.
         Returns the path, (arms, ticks, joints), and each joint's `Limit`s, (arms, joints).
         """
         shape = (len(age), len(self._limits))

@@ -1,6 +1,5 @@
 """What a policy promises and needs. Reading it takes neither torch nor ONNX Runtime."""
 
-import json
 from typing import Literal, Self
 
 import numpy as np
@@ -11,8 +10,6 @@ from robopg.control.reach import GOAL, Reach
 from robopg.control.spec import ControlSpec
 from robopg.errors import InputError
 from robopg.settings import Settings, merged
-
-FORMAT = 1
 
 
 class Origin(Settings):
@@ -47,13 +44,7 @@ class Contract(Settings):
 
     @classmethod
     def from_json(cls, text: str, source: object) -> Self:
-        try:
-            values = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{source}: its contract is not JSON: {error}.") from error
-        if isinstance(values, dict) and values.get("format", FORMAT) != FORMAT:
-            raise InputError(f"{source}: its contract has format {values['format']}, not {FORMAT}. Upgrade robopg.")
-        return cls.parse(values, source)
+        return cls.parse_json(text, source)
 
     def arm_section(self) -> tuple[ControlSpec, Reach]:
         if self.control is None or self.task is None:

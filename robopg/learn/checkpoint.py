@@ -1,0 +1,73 @@
+"""The checkpoint: one safetensors file with all that a run needs to go on, and all that an export needs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from robopg.errors import InputError, RobopgError
+from robopg.learn.agent import Agent
+from robopg.learn.progress import Progress
+from robopg.learn.run import Run
+from robopg.policy import Contract
+from robopg.settings import Settings
+
+FILE_NAME = "checkpoint.safetensors"
+Arrays = dict[str, NDArray[Any]]
+
+
+class Header(Settings):
+    format: Literal[1] = 1
+    run: Run
+    contract: Contract
+    action_low: tuple[float, ...]
+    action_high: tuple[float, ...]
+    progress: Progress
+
+    def new_agent(self) -> Agent:
+        low, high = np.array([self.action_low, self.action_high], np.float32)
+        return Agent(self.run, self.contract.observation_size, low, high)
+
+
+def weights_of(agent: Agent) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in agent.weights.items()}
+
+
+def restore_weights(agent: Agent, arrays: Arrays) -> None:
+    if {name: array.shape for name, array in arrays.items()} != {name: t.shape for name, t in agent.weights.items()}:
+        raise InputError("The checkpoint is damaged: its weights do not fit its settings.")
+    for name, tensor in agent.weights.items():
+        tensor.copy_(torch.from_numpy(arrays[name]))
+
+
+def save(folder: Path, header: Header, groups: Mapping[str, Arrays]) -> None:
+    """The groups are `latest` and `best` (weights), `buffer`, and `probe` (observations to check an export on)."""
+    arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
+    partial = folder / f"{FILE_NAME}.partial"
+    try:
+        save_file(arrays, partial, {"robopg": header.model_dump_json()})
+        partial.replace(folder / FILE_NAME)
+    except (OSError, SafetensorError) as error:
+        partial.unlink(missing_ok=True)
+        raise RobopgError(f"Cannot write {folder / FILE_NAME}: {error}") from error
+
+
+def load(folder: Path, *groups: str) -> tuple[Header, list[Arrays]]:
+    """`folder` is a run's folder, or the checkpoint itself."""
+    path = folder if folder.is_file() else folder / FILE_NAME
+    if not path.is_file():
+        raise InputError(f"{folder} is not a training run: it has no {FILE_NAME}.")
+    try:
+        with safe_open(path, "numpy") as file:
+            header = Header.parse_json((file.metadata() or {}).get("robopg", ""), path)
+            keys = [key.partition("/")[::2] for key in file.keys()]  # noqa: SIM118 (not a dict)
+            return header, [
+                {name: file.get_tensor(f"{group}/{name}") for owner, name in keys if owner == group} for group in groups
+            ]
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error

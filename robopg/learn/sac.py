@@ -1,0 +1,72 @@
+"""Soft actor-critic with automatic temperature (Haarnoja et al., 2018, "Algorithms and Applications")."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from robopg.learn.buffer import Batch
+from robopg.learn.networks import Network, q_values
+from robopg.learn.optimiser import Weights, descend, tracked, trainable
+from robopg.learn.run import Run
+
+_LOG_STD = (-20.0, 2.0)
+
+
+def squashed_gaussian(mean: Tensor, log_std: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """a = tanh(u) with u = μ + σ·ε, and log π(a) = Σ log N(u) − log(1 − tanh²u). Shapes (batch, actions), (batch,).
+
+    The Jacobian term is written as 2·(log 2 − u − softplus(−2u)), which stays finite where tanh saturates.
+    """
+    u = torch.addcmul(mean, log_std.exp(), noise)
+    log_normal = -0.5 * noise.square() - log_std - 0.5 * math.log(2 * math.pi)
+    return u.tanh(), (log_normal - 2 * (math.log(2) - u - softplus(-2 * u))).sum(dim=1)
+
+
+class SAC:
+    def __init__(self, run: Run, observations: int, actions: int) -> None:
+        self.run, self.target_entropy = run, run.entropy * actions
+        self.actor = Network((observations, *run.hidden, 2 * actions), layer_norm=run.layer_norm)
+        self.critics = Network((observations + actions, *run.hidden, 1), layer_norm=run.layer_norm, copies=2)
+
+    def initial(self, generator: torch.Generator) -> Weights:
+        critics = self.critics.initial(generator)
+        return {
+            **trainable("actor", self.actor.initial(generator)),
+            **trainable("critics", critics),
+            **trainable("log_temperature", critics.new_full((), math.log(self.run.temperature))),
+            "target_critics": critics.clone(),
+        }
+
+    def sample(self, actor: Tensor, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        mean, log_std = self.actor(actor, observation).squeeze(0).chunk(2, dim=1)
+        return squashed_gaussian(mean, log_std.clamp(*_LOG_STD), noise)
+
+    def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor:
+        return self.sample(actor, observation, noise)[0]
+
+    def update_critics(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
+        """Each Q moves to r + γ·(min Q′(s′, a′) − α·log π(a′|s′)), with a′ ~ π(s′)."""
+        action, log_probability = self.sample(weights["actor"], batch.next_observation, noise)
+        value = q_values(self.critics, weights["target_critics"], batch.next_observation, action).amin(dim=0)
+        target = batch.reward + batch.discount * (value - weights["log_temperature"].exp() * log_probability)
+
+        critics = tracked(weights, "critics")
+        loss = (q_values(self.critics, critics, batch.observation, batch.action) - target).square().mean()
+        descend(weights, "critics", critics, loss, rate)
+        weights["target_critics"].lerp_(weights["critics"], self.run.tau)
+        return loss.detach()
+
+    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
+        """π minimises α·log π(a|s) − min Q(s, a), and α rises while the entropy is under its target."""
+        actor = tracked(weights, "actor")
+        action, log_probability = self.sample(actor, batch.observation, noise)
+        value = q_values(self.critics, weights["critics"], batch.observation, action).amin(dim=0)
+        loss = (weights["log_temperature"].exp() * log_probability - value).mean()
+        descend(weights, "actor", actor, loss, rate)
+
+        log_temperature = tracked(weights, "log_temperature")
+        surplus = -log_probability.detach().mean() - self.target_entropy
+        descend(weights, "log_temperature", log_temperature, log_temperature * surplus, rate)
+        return loss.detach()

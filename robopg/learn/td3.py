@@ -1,0 +1,52 @@
+"""Twin delayed deep deterministic policy gradient (Fujimoto, van Hoof and Meger, 2018)."""
+
+import torch
+from torch import Tensor
+
+from robopg.learn.buffer import Batch
+from robopg.learn.networks import Network, q_values
+from robopg.learn.optimiser import Weights, descend, tracked, trainable
+from robopg.learn.run import Run
+
+
+def smoothed(action: Tensor, noise: Tensor, deviation: float, clip: float) -> Tensor:
+    """clip(a + clip(σ·ε, −c, c), −1, 1): a critic's narrow peak is then worth no more than its surroundings."""
+    return (action + (deviation * noise).clamp(-clip, clip)).clamp(-1, 1)
+
+
+class TD3:
+    def __init__(self, run: Run, observations: int, actions: int) -> None:
+        self.run = run
+        self.actor = Network((observations, *run.hidden, actions), layer_norm=run.layer_norm)
+        self.critics = Network((observations + actions, *run.hidden, 1), layer_norm=run.layer_norm, copies=2)
+
+    def initial(self, generator: torch.Generator) -> Weights:
+        actor, critics = self.actor.initial(generator), self.critics.initial(generator)
+        targets = {"target_actor": actor.clone(), "target_critics": critics.clone()}
+        return trainable("actor", actor) | trainable("critics", critics) | targets
+
+    def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor:
+        return (self.actor(actor, observation).squeeze(0).tanh() + self.run.exploration_noise * noise).clamp(-1, 1)
+
+    def update_critics(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
+        """Each Q moves to r + γ·min Q′(s′, ã), with ã the target actor's action, smoothed."""
+        action = self.actor(weights["target_actor"], batch.next_observation).squeeze(0).tanh()
+        action = smoothed(action, noise, self.run.target_noise, self.run.target_noise_clip)
+        value = q_values(self.critics, weights["target_critics"], batch.next_observation, action).amin(dim=0)
+        target = batch.reward + batch.discount * value
+
+        critics = tracked(weights, "critics")
+        loss = (q_values(self.critics, critics, batch.observation, batch.action) - target).square().mean()
+        descend(weights, "critics", critics, loss, rate)
+        return loss.detach()
+
+    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
+        """π climbs Q₁(s, π(s)), and both targets follow. The loop delays this by `actor_every`."""
+        actor = tracked(weights, "actor")
+        output = self.actor(actor, batch.observation).squeeze(0)
+        value = q_values(self.critics, weights["critics"], batch.observation, output.tanh())[0]
+        loss = self.run.saturation_penalty * output.square().mean() - value.mean()
+        descend(weights, "actor", actor, loss, rate)
+        for name in ("actor", "critics"):
+            weights[f"target_{name}"].lerp_(weights[name], self.run.tau)
+        return loss.detach()

@@ -1,0 +1,69 @@
+"""Scoring a policy in simulation."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from robopg.arm import ArmSource, load_arm
+from robopg.arrays import Singles
+from robopg.errors import InputError
+from robopg.policy import Policy
+from robopg.simulate.environments import Environments, gymnasium_environments, plain_id
+from robopg.simulate.reach import ReachVectorEnv
+
+
+@dataclass(frozen=True)
+class Score:
+    episodes: int
+    mean_return: float
+    success_rate: float | None
+    """None where the environment reports no `is_success`."""
+
+
+def score(envs: Environments, act: Callable[[Singles], Singles], episodes: int, seed: int) -> Score:
+    """Each round counts every copy's first episode only, so that short episodes are not counted more often."""
+    returns: list[float] = []
+    successes: list[bool] = []
+    judged = False
+    while len(returns) < episodes:
+        observation, _ = envs.reset(seed=None if returns else seed)
+        running, total, success = np.ones(envs.num_envs, bool), np.zeros(envs.num_envs), np.zeros(envs.num_envs, bool)
+        while running.any():
+            observation, reward, terminated, truncated, info = envs.step(act(np.asarray(observation, np.float32)))
+            total += reward * running
+            if "is_success" in info:
+                judged, success = True, np.where(running, info["is_success"], success)
+            running &= ~(terminated | truncated)
+        returns.extend(total)
+        successes.extend(success)
+    return Score(episodes, float(np.mean(returns[:episodes])), float(np.mean(successes[:episodes])) if judged else None)
+
+
+def evaluate(
+    policy: str | Path, *, episodes: int = 100, seed: int = 0, arm: ArmSource | None = None, env: str | None = None
+) -> Score:
+    """Run a policy file on the task in its contract, with noise, delay and randomised dynamics.
+
+    `arm` swaps in other dynamics or tighter limits; `env` names the Gymnasium task, for a policy with no arm.
+    """
+    if not 1 <= episodes <= 1_000_000 or seed < 0:
+        raise InputError(f"episodes must be 1 to 1,000,000 and seed 0 or more; got {episodes} and {seed}.")
+    loaded = Policy(policy)
+    contract = loaded.contract
+    envs: Environments
+    if arm is None and (env or contract.control is None):
+        name = env or plain_id(contract.origin.env or "")
+        envs = gymnasium_environments(name, min(episodes, 10))
+        sizes = envs.single_observation_space.shape, envs.single_action_space.shape
+        if sizes != ((contract.observation_size,), (contract.action_size,)):
+            raise InputError(f"{loaded.path} does not fit {name}, whose observation and action have shapes {sizes}.")
+    elif env:
+        raise InputError("Give an arm or a Gymnasium env, not both.")
+    else:
+        spec, task = contract.arm_section()
+        envs = ReachVectorEnv(min(episodes, 250), spec if arm is None else contract.on_arm(load_arm(arm)), task=task)
+    with closing(envs):
+        return score(envs, loaded, episodes, seed)

@@ -1,0 +1,34 @@
+"""How the simulated arms differ from their arm file."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
+
+from robopg.settings import Settings
+
+
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] > pair[1]:
+        raise ValueError("a range is [lowest, highest].")
+    return pair
+
+
+Factor = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
+Seconds = Annotated[float, Field(ge=0, le=1)]
+
+
+class Randomisation(Settings):
+    """Ranges that are drawn from evenly, anew for each episode."""
+
+    mass: Factor = (0.85, 1.15)
+    """Times each link's mass and inertia."""
+    friction: Factor = (0.5, 2.0)
+    """Times each joint's dry friction."""
+    damping: Factor = (0.7, 1.5)
+    """Times each joint's viscous friction."""
+    gains: Factor = (0.8, 1.2)
+    """Times each joint's kp, and apart from that its kd."""
+    delay: Annotated[tuple[Seconds, Seconds], AfterValidator(_ordered)] = (0.0, 0.015)
+    """From a command on the bus to its effect, s, in whole ticks. It comes on top of the policy's own delay."""
+    noise: NonNegativeFloat = 1.0
+    """Times the arm file's encoder noise."""

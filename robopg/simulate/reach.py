@@ -1,0 +1,140 @@
+"""The reach task as a Gymnasium environment, batched and single."""
+
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arrays import Bools, Floats, Singles
+from robopg.control.observation import Term
+from robopg.control.reach import GOAL, Goals, Reach
+from robopg.control.spec import ControlSpec, JointSpeedChannel, PointInput, Timing
+from robopg.control.state import ArmState, Command, Input
+from robopg.control.step import ControlStep
+from robopg.simulate.arms import SimulatedArms
+from robopg.simulate.randomisation import Randomisation
+
+POLICY_RATE = 50
+
+
+def reach_control(arm: Arm) -> ControlSpec:
+    """What a new reach policy for `arm` sees and does."""
+    of_joints = ("joint_position", "joint_velocity", "command_velocity", "command_lead")
+    of_goal = ("tool_error", "tool_direction", "joint_direction")
+    period = max(2, int(arm.rate // POLICY_RATE))
+    return ControlSpec(
+        arm=arm,
+        inputs={GOAL: PointInput()},
+        observation=(*(Term.of(kind, arm) for kind in of_joints), *(Term.of(kind, arm, GOAL) for kind in of_goal)),
+        action=JointSpeedChannel(scale=tuple(arm.column("limits.speed"))),
+        timing=Timing(period=period, delay=period),
+    )
+
+
+class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
+    """Bring the tool to a goal and to rest. All episodes last equally long, so the copies reset together.
+
+    A step runs from one action's first command to the next one's, so its observation holds the command as it stands
+    and a measurement from `timing.delay` ticks before: just what the driver sends. The last step's info has
+    `is_success`.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        arm: ArmSource | ControlSpec = "openarm",
+        *,
+        task: Reach | None = None,
+        randomisation: Randomisation | None = None,
+        threads: int = 1,
+    ) -> None:
+        """A `ControlSpec` as `arm` brings an existing policy's observation, action and timing."""
+        spec = arm if isinstance(arm, ControlSpec) else reach_control(load_arm(arm))
+        self.num_envs, self.control, self.task = num_envs, ControlStep(spec), task or Reach.on(spec.arm)
+        largest = float(np.finfo(np.float32).max)
+        self.single_observation_space = Box(-largest, largest, (spec.observation_size,))
+        self.single_action_space = Box(-1.0, 1.0, (len(spec.arm.joints),))
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._arms = SimulatedArms(spec.arm, num_envs, randomisation or Randomisation(), threads)
+        self._goals = Goals(spec.arm, self.task.box)
+        self._home = spec.arm.column("home")
+        self._age = np.full(num_envs, spec.arm.tick)
+        self._episode_steps = int(self.task.duration / spec.period + 1e-9)
+        self._rest_ticks = round(self.task.rest_time * spec.arm.rate)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Singles, dict[str, Any]]:
+        super().reset(seed=seed)
+        _, pose = self._goals.sample(self.num_envs, self.np_random)
+        self.goal, _ = self._goals.sample(self.num_envs, self.np_random)
+        self._arms.reset(pose, self.np_random)
+        self.position, self.velocity = pose, np.zeros_like(pose)
+        """The true state."""
+        self._steps_left = self._episode_steps
+        self._stayed = np.ones(self.num_envs, bool)
+        return self._observe(self.position, self.velocity, Command.at_rest(pose)), {}
+
+    def step(self, actions: Singles) -> tuple[Singles, Floats, Bools, Bools, dict[str, Any]]:
+        no, yes = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
+        if self._steps_left == 0:
+            return self.reset()[0], np.zeros(self.num_envs), no, ~yes, {}
+        timing = self.control.spec.timing
+        path, _ = self.control.command(self.state, np.asarray(actions))
+        positions, velocities = self._arms.follow(path)
+        earlier = timing.period - timing.delay - 1
+        measured = (self.position, self.velocity) if earlier < 0 else (positions[:, earlier], velocities[:, earlier])
+        self.position, self.velocity = positions[:, -1], velocities[:, -1]
+        self._steps_left -= 1
+        # Both ends of the last `rest_time` count, hence the one tick more.
+        if (judged := self._rest_ticks + 1 - self._steps_left * timing.period) > 0:
+            distances = self._distance(positions[:, -judged:], self.goal[:, None])
+            self._stayed &= self.task.arrived(distances, velocities[:, -judged:]).all(axis=1)
+        observation, reward = self._observe(*measured, path.end()), self._reward()
+        if self._steps_left:
+            return observation, reward, no, ~yes, {}
+        return observation, reward, no, yes, {"is_success": self._stayed, "_is_success": yes.copy()}
+
+    def _distance(self, pose: Floats, goal: Floats) -> Floats:
+        return np.linalg.norm(self.control.kinematics.tool(pose) - goal, axis=-1)
+
+    def _reward(self) -> Floats:
+        """Nearness on a log scale, a bonus for being there and still, and a slight pull towards the home posture.
+
+        Without the pull, a redundant arm winds itself into its limits over a run of many goals.
+        """
+        distance, speed = self._distance(self.position, self.goal), np.linalg.norm(self.velocity, axis=1)
+        strain = np.square(self.position - self._home).mean(axis=1)
+        return -0.25 * np.log1p(distance / 0.01) + 0.5 * np.exp(-distance / 0.02 - speed / 0.4) - 0.05 * strain
+
+    def _observe(self, position: Floats, velocity: Floats, command: Command) -> Singles:
+        measured = self._arms.measure(position, velocity, self.np_random)
+        self.state = ArmState(*measured, self._age, command, {GOAL: Input(self.goal, self._age)})
+        return self.control.observe(self.state)
+
+
+class ReachEnv(gymnasium.Env[Singles, Singles]):
+    """One copy of `ReachVectorEnv`, with the same arguments."""
+
+    def __init__(self, arm: ArmSource | ControlSpec = "openarm", **settings: Any) -> None:
+        self.batch = ReachVectorEnv(1, arm, **settings)
+        self.observation_space, self.action_space = self.batch.single_observation_space, self.batch.single_action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Singles, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.batch.np_random = self.np_random
+        return self.batch.reset()[0][0], {}
+
+    def step(self, action: Singles) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
+        observation, reward, _, truncated, info = self.batch.step(np.asarray(action)[None])
+        outcome = {"is_success": bool(info["is_success"][0])} if info else {}
+        return observation[0], float(reward[0]), False, bool(truncated[0]), outcome

@@ -1,0 +1,25 @@
+import pytest
+
+import robopg  # noqa: F401 (switches ONNX Runtime's telemetry off before any test imports it)
+
+
+def barely_trained(factory, **settings):
+    from robopg.learn import train
+
+    out = factory.mktemp("run")
+    return train(out=out, steps=640, warmup=320, validations=1, validation_episodes=2, **settings).policy
+
+
+@pytest.fixture(scope="session")
+def policy_file(tmp_path_factory):
+    return barely_trained(tmp_path_factory, arm="openarm")
+
+
+@pytest.fixture(scope="session")
+def fr3_policy_file(tmp_path_factory):
+    return barely_trained(tmp_path_factory, arm="fr3")
+
+
+@pytest.fixture(scope="session")
+def gym_policy_file(tmp_path_factory):
+    return barely_trained(tmp_path_factory, env="Pendulum-v1", hidden=[32])
