@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mcap.exceptions import EndOfFile
-from mcap.records import Channel, DataEnd, Message
+from mcap.records import Channel, DataEnd, Message, MessageIndex
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC
 
@@ -27,10 +27,17 @@ class McapFile:
         """Each message's topic and data, in the order written, from every chunk that is whole."""
         self._file.seek(0)
         topics: dict[int, str] = {}
+        unindexed = 0
         try:
             for record in StreamReader(self._file, validate_crcs=True).records:
                 if isinstance(record, Message):
+                    unindexed += 1
                     yield topics[record.channel_id], record.data
+                elif isinstance(record, MessageIndex):
+                    # mcap passes over a chunk whose opcode is damaged, and a cut file has no checksum to show it.
+                    unindexed -= len(record.records)
+                    if unindexed < 0:
+                        break
                 elif isinstance(record, Channel):
                     topics[record.id] = record.topic
                 elif isinstance(record, DataEnd):
