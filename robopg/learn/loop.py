@@ -71,7 +71,7 @@ class OffPolicyLoop:
         observation, _ = self._envs.reset(seed=int(rng.integers(2**62)))
         self._buffer.begin(observation)
         resetting, recent = np.zeros(run.envs, bool), []
-        # A thread has its own floating-point mode. Adam's averages decay into denormals, which are a hundred times slower.
+        # Adam's averages decay into denormals, which are slow. The switch acts on the learner's thread alone.
         with ThreadPoolExecutor(1, initializer=torch.set_flush_denormal, initargs=(True,)) as learner:
             while self._steps < run.steps:
                 updates = []

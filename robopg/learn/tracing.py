@@ -22,9 +22,12 @@ def traced(update: Update, example: tuple[Tensor, ...]) -> Update:
         if node.target is torch.ops.aten.detach.default:  # no gradient is left to stop
             node.replace_all_uses_with(node.args[0])
             graph.graph.erase_node(node)
+        elif isinstance(node.target, torch._ops.OpOverload):  # TorchScript picks the overload itself
+            node.target = node.target.overloadpacket
+    graph.graph.set_codegen(torch.fx.graph.CodeGen())  # plain tensor arguments, which TorchScript can read
     graph.recompile()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        script = torch.jit.trace(graph, scratch, check_trace=False)
+    with warnings.catch_warnings(action="ignore"):  # deprecated in favour of torch.compile, which needs that compiler
+        script = torch.jit.script(graph)
 
     def run(*tensors: Tensor) -> Tensor:
         with torch.jit.optimized_execution(False), torch.inference_mode():
