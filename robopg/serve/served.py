@@ -6,9 +6,10 @@ from robopg.control.step import ControlStep
 from robopg.errors import InputError
 from robopg.policy import Policy
 from robopg.serve.description import describe
+from robopg.wire.decision import decision_message
 from robopg.wire.generated import control_pb2
 from robopg.wire.generated import policy_pb2 as messages
-from robopg.wire.state import command_message, state_arrays
+from robopg.wire.state import state_arrays
 
 
 class ServedPolicy:
@@ -36,16 +37,7 @@ class ServedPolicy:
                 "The command is not finite, or cannot brake within the limits on speed and acceleration. "
                 "Send the last reply's target, or a position at rest."
             )
-        action, path, limits = self._step.decide(state, self._policy)
-        return messages.ActReply(
-            sequence=sequence,
-            digest=self._policy.digest,
-            action=action[0].tolist() if np.isfinite(action).all() else None,
-            path=command_message(path),
-            target=command_message(path.end()),
-            expiry=self._expiry,
-            limits=limits[0].tolist(),
-        )
+        return decision_message(self._step.decide(state, self._policy), sequence, self._policy.digest, self._expiry)
 
     def _infer(self, sequence: int, message: messages.Observation) -> messages.ActReply:
         size = self._policy.contract.observation_size

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robopg.arrays import Singles
-from robopg.control.state import ArmState, Command
+from robopg.control.state import ArmState
 from robopg.control.step import Decision
 from robopg.errors import InputError, RobopgError
 from robopg.policy.contract import Contract
 from robopg.wire.address import parse_address
+from robopg.wire.decision import decision_arrays
 from robopg.wire.generated import policy_pb2 as messages
 from robopg.wire.service import SERVICE, explain
 from robopg.wire.state import state_message
@@ -78,13 +79,7 @@ class Client:
     def decide(self, state: ArmState) -> Decision:
         """`ControlStep.decide` on the server, for a batch of one."""
         request = messages.ActRequest(policy=self._policy, state=state_message(state))
-        reply = self._call("Act", request, messages.ActReply)
-        joints = len(reply.limits)
-        return Decision(
-            np.array([reply.action or [np.nan] * joints], np.float32),
-            Command(*(np.reshape(getattr(reply.path, part), (1, -1, joints)) for part in Command._fields)),
-            np.array([reply.limits], np.uint16),
-        )
+        return decision_arrays(self._call("Act", request, messages.ActReply))
 
     def stream(self, digest: str) -> ControlStream:
         """A stream for a control loop, which only the policy with this digest may answer."""
