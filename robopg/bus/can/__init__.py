@@ -1,0 +1,1 @@
+"""CAN frames, and the links that carry them."""

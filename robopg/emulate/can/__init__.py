@@ -1,0 +1,1 @@
+"""A CAN bus, and the adapters that join a host to it."""

@@ -1,0 +1,52 @@
+"""The emulator on an injected clock and port: as fast as the processor allows, and the same on every run."""
+
+from robopg.arm import ArmSource, load_arm
+from robopg.arrays import Floats
+from robopg.emulate.core import Emulator
+from robopg.emulate.physics import EXACT, Mismatch
+from robopg.emulate.record import Record, Recorder
+
+
+class Lockstep:
+    """Hand `clock` and `port` to a driver. Time starts at 0, and passes only while the driver sleeps.
+
+    `physics` has the true `position`, `velocity`, `torque`, `tool` and `enabled`, and MuJoCo's `model` and `data`.
+    """
+
+    def __init__(self, arm: ArmSource, mismatch: Mismatch = EXACT, seed: int = 0, pose: Floats | None = None) -> None:
+        self.arm = load_arm(arm)
+        self._recorder = Recorder(len(self.arm.joints))
+        emulator = Emulator(self.arm, mismatch, seed, pose, 0.0, [self._recorder])
+        self.physics, self.device = emulator.physics, emulator.device
+        self.clock = self.port = _Coupling(emulator)
+
+    def record(self) -> Record:
+        """All that has happened so far."""
+        self.physics.sample()
+        return self._recorder.record()
+
+
+class _Coupling:
+    """Both the `Clock` and the `Port`. Closing it does nothing, so one driver after another can use it."""
+
+    name = "the emulator"
+
+    def __init__(self, emulator: Emulator) -> None:
+        self._emulator, self._now, self._arrived = emulator, 0.0, bytearray()
+
+    def now(self) -> float:
+        return self._now
+
+    def sleep_until(self, moment: float) -> None:
+        self._now = max(self._now, moment)
+        self._arrived += self._emulator.advance(self._now)
+
+    def read(self) -> bytes:
+        arrived, self._arrived = self._arrived, bytearray()
+        return bytes(arrived)
+
+    def write(self, data: bytes) -> None:
+        self._emulator.device.receive(data, self._now)
+
+    def close(self) -> None:
+        pass
