@@ -142,6 +142,14 @@ class Joint(Settings):
 
 class BusSettings(Settings):
     protocol: str
+    baud: Annotated[int, Field(gt=0, le=12_000_000)] = 921600
+    """Of the serial port. Most USB adapters ignore it."""
+    fd: bool = False
+    """Whether the motors are set to CAN FD, with data at 5 Mbit/s, rather than to classic CAN."""
+    watchdog: Annotated[float, Field(ge=0.05, le=60)] | None = None
+    """Motors that get no command for this long cut their torque, and the arm falls, s. None: they go on holding."""
+    adapter: Literal["canable", "lawicel"] = "canable"
+    """The SLCAN dialect that the emulator speaks. The driver understands both."""
 
 
 class Arm(Settings):
@@ -179,3 +187,8 @@ class Arm(Settings):
     def column(self, setting: str) -> Floats:
         """One setting of every joint, such as `"limits.speed"`, with joints along the first axis."""
         return np.array([attrgetter(setting)(joint) for joint in self.joints.values()], dtype=np.float64)
+
+    def estimates(self, setting: str) -> Floats:
+        """Both estimates of a drivetrain setting, (2, joints). Where there is only one, they are the same."""
+        second = [getattr(joint.drivetrain_alternative or joint.drivetrain, setting) for joint in self.joints.values()]
+        return np.array([self.column(f"drivetrain.{setting}"), second])

@@ -5,7 +5,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from robopg.arm import Arm
-from robopg.arm.kinematics import Kinematics
+from robopg.arm.dynamics import Dynamics
 from robopg.arrays import Floats
 from robopg.control.state import Command
 from robopg.simulate.model import build_model
@@ -16,7 +16,7 @@ class SimulatedArms:
     """Commands go in as the driver sends them, and true states come out. One physics step is one bus tick."""
 
     def __init__(self, arm: Arm, count: int, randomisation: Randomisation, threads: int = 1) -> None:
-        self._arm, self._ranges, self._kinematics = arm, randomisation, Kinematics(arm)
+        self._arm, self._ranges, self._dynamics = arm, randomisation, Dynamics(arm)
         self._model = build_model(arm, arm.tick)
         self._batch = Batch(self._model, count, threads)
         self._steps = arm.column("encoder.step"), arm.column("encoder.speed_step")
@@ -66,11 +66,8 @@ class SimulatedArms:
     def _servo_input(self, path: Command) -> Floats:
         position = np.rint(path.position / self._steps[0]) * self._steps[0]
         # Feed-forward is what the driver would send: that of the declared arm, not of this copy.
-        return self._kp * position + self._kd * path.velocity + self._kinematics.gravity(path.position)
+        return self._kp * position + self._kd * path.velocity + self._dynamics.torque(*path)
 
     def _between_estimates(self, name: str, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        first = self._arm.column(f"drivetrain.{name}")
-        second = [
-            getattr(joint.drivetrain_alternative or joint.drivetrain, name) for joint in self._arm.joints.values()
-        ]
+        first, second = self._arm.estimates(name)
         return first + (second - first) * rng.uniform(0, 1, shape)

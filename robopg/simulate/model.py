@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arm.kinematics import GRAVITY
+from robopg.arm.dynamics import GRAVITY
 from robopg.errors import InputError
 
 
