@@ -1,0 +1,1 @@
+"""Round trips to a policy server, ours beside MLServer."""
