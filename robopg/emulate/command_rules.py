@@ -45,9 +45,7 @@ class CommandRules:
             return
         target, lead = event.target, event.target.position - event.true_position
         paused, self._last_time = event.time - self._last_time > _PAUSE_TICKS * self._tick, event.time
-        # A host that takes over a holding arm starts from where it is, not from the last host's set-point.
-        takes_over = paused and abs(lead) <= _JUMP and abs(target.velocity) <= target.velocity_step
-        if takes_over or not self._positions:
+        if not self._positions or (paused and abs(lead) <= _JUMP and self._starts_afresh(target)):
             self._positions.extend([target.position] * _MEMORY)
             self._velocities.extend([0.0] * _MEMORY)
             self._floor = self._ceiling = target.position
@@ -70,6 +68,16 @@ class CommandRules:
         if self._due > event.time + _BUNCHING:
             yield "command rate", f"set-points came faster than {1 / self._tick:g} a second"
         yield from self._motion(target)
+
+    def _starts_afresh(self, target: Target) -> bool:
+        """A host that takes over a holding arm starts at rest where the joint is, not from the last set-point.
+
+        A stream that was merely held up as it turned round is also at rest, but it joins on to what came before.
+        """
+        joins_on = abs(target.position - self._positions[0]) < 2.5 * target.position_step and (
+            abs(self._velocities[0]) <= self._limits.acceleration * self._tick + 2 * target.velocity_step
+        )
+        return abs(target.velocity) <= target.velocity_step and not joins_on
 
     def _motion(self, target: Target) -> Iterator[Finding]:
         p, v, limits = self._positions, self._velocities, self._limits

@@ -28,3 +28,16 @@ class Emulator:
             self.physics.step()
             output += self.device.advance(self.physics.time)
         return output
+
+    def catch_up(self, moment: float, data: bytes) -> bytes:
+        """Advance to `moment`, taking in `data` at an even rate on the way.
+
+        For what piled up while this process was kept waiting. A real arm is never descheduled, and would not have had
+        those commands in one jolt.
+        """
+        start, output = self.physics.time, b""
+        steps = max(1, int((moment - start) / STEP))
+        for step in range(steps):
+            self.device.receive(data[len(data) * step // steps : len(data) * (step + 1) // steps], self.physics.time)
+            output += self.advance(min(moment, start + (step + 1) * STEP))
+        return output

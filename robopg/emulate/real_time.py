@@ -17,7 +17,8 @@ from robopg.emulate.terminal import linked_terminal
 from robopg.errors import InputError
 from robopg.files import write_file
 
-_IDLE_WAIT = 0.02
+_IDLE_WAIT = 0.008
+_STALLED_AFTER = 0.012
 
 
 def emulate(
@@ -46,9 +47,13 @@ def emulate(
             wait = STEP if emulator.device.busy else _IDLE_WAIT
             data = terminal.read(emulator.physics.time + wait - time.monotonic())
             now = time.monotonic()
-            if output := emulator.advance(now):
+            if now - emulator.physics.time > _STALLED_AFTER:
+                output = emulator.catch_up(now, data)
+            else:
+                output = emulator.advance(now)
+                emulator.device.receive(data, now)
+            if output:
                 terminal.write(output)
-            emulator.device.receive(data, now)
     emulator.physics.sample()
     if record:
         recorder.record().write(record)

@@ -15,10 +15,13 @@ class Terminal:
         self._descriptor = descriptor
 
     def read(self, timeout: float) -> bytes:
-        ready = select.select([self._descriptor], [], [], max(timeout, 0.0))[0]
+        """Wait up to `timeout` for the host, and return all that it has sent. One read gives at most 4 KiB."""
+        select.select([self._descriptor], [], [], max(timeout, 0.0))
+        data = b""
         with suppress(BlockingIOError):
-            return os.read(self._descriptor, 1 << 14) if ready else b""
-        return b""
+            for _ in range(16):
+                data += os.read(self._descriptor, 4096)
+        return data
 
     def write(self, data: bytes) -> None:
         """Like an adapter, it loses what a host that does not read has left no room for."""

@@ -13,7 +13,7 @@ from robopg.emulate.can.network import Network
 
 _FRAME = re.compile(rb"([tbd])([0-7][0-9A-Fa-f]{2})([0-8])([0-9A-Fa-f]*)")
 _LONGEST_LINE = 140
-_QUEUE = 63
+_QUEUE = 4096  # a CANable has 63, but frames must not be lost because this process was kept waiting
 
 
 class SlcanAdapter:
@@ -55,7 +55,6 @@ class SlcanAdapter:
             return self._transmit(line, now)
         if line in (b"O", b"C") and self._open != (line == b"O"):
             self._open = line == b"O"
-            self.network.outgoing.clear()
             return b""
         if len(argument) == 1 and argument in self._choices.get(command, b"") and not self._open:
             self._settings[command] = argument
