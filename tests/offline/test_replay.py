@@ -92,3 +92,14 @@ def test_motion_beyond_a_slower_policys_limits_is_counted_apart(tmp_path):
 def test_a_policy_that_does_not_fit_the_log_is_refused(tmp_path, terms, message):
     with pytest.raises(InputError, match=message):
         replay(decisions(tmp_path, (state_at(HOME), STILL)), write_policy(tmp_path / "other.onnx", **terms))
+
+
+def test_a_trained_policy_replays_in_batches_as_it_ran_one_state_at_a_time(tmp_path, policy_file, policy):
+    log = record_reaches(tmp_path, policy_file)
+    assert replay(log, policy_file).max_action_error <= 1e-5
+    assert replay(log, policy).max_action_error > 0.1
+
+
+def test_a_policy_with_no_arm_is_refused(tmp_path, gym_policy_file):
+    with pytest.raises(InputError, match="trained on Pendulum-v1, not on an arm"):
+        replay(decisions(tmp_path, (state_at(HOME), STILL)), gym_policy_file)
