@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections.abc import Callable
 from typing import Any, Self
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -10,7 +11,9 @@ _NAMES = ("SIGINT", "SIGTERM", "SIGHUP")
 class Interrupts:
     """While open, notes the signals that ask a program to end. Off the main thread it does nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, then: Callable[[str], object] = lambda _: None) -> None:
+        """`then` is called with the signal's name."""
+        self._then = then
         self.received: str | None = None
         self._before: dict[int, Any] = {}
 
@@ -28,3 +31,9 @@ class Interrupts:
 
     def _note(self, number: int, _: object) -> None:
         self.received = signal.Signals(number).name
+        self._then(self.received)
+
+
+def as_ctrl_c(name: str) -> None:
+    """For `Interrupts`: makes every such signal unwind the stack, as Ctrl-C does."""
+    raise KeyboardInterrupt(name)

@@ -71,7 +71,9 @@ class Dynamics:
         """The feed-forward for a command: gravity, inertia and viscous friction. All are (..., joints); N·m."""
         if not position.shape == velocity.shape == acceleration.shape:
             raise ValueError(f"Shapes differ: {position.shape}, {velocity.shape} and {acceleration.shape}.")
-        poses, velocities, accelerations = (as_rows(part, len(self._chain)) for part in (position, velocity, acceleration))
+        poses, velocities, accelerations = (
+            as_rows(part, len(self._chain)) for part in (position, velocity, acceleration)
+        )
         torques = np.empty(poses.shape)
         _torques(self._chain, self._bodies, poses, velocities, accelerations, torques)
         return torques.reshape(position.shape)

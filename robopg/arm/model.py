@@ -4,8 +4,9 @@ from operator import attrgetter
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from robopg.arm.wiring import BusSettings, Motor
 from robopg.arrays import Bools, Floats
 from robopg.settings import Settings
 
@@ -61,6 +62,8 @@ class JointLimits(Settings):
     """rad/s³."""
     lead: PositiveFloat
     """How far a command may run ahead of the measured position, rad. Times kp, it bounds the push on an obstacle."""
+    tracking: PositiveFloat
+    """How far a joint at rest may be from its command, rad. More than that is contact, and a fault."""
     rated_speed: PositiveFloat
     """What the joint itself may reach, overshoot included, rad/s."""
     torque: PositiveFloat
@@ -70,6 +73,8 @@ class JointLimits(Settings):
     def _consistent(self) -> Self:
         if self.lower + self.margin >= self.upper - self.margin:
             raise ValueError("no range is left between lower + margin and upper − margin.")
+        if self.tracking >= self.lead:
+            raise ValueError("tracking must be less than lead, or contact would never be noticed.")
         if self.speed > self.rated_speed:
             raise ValueError(f"speed {self.speed} is above rated_speed {self.rated_speed}.")
         if self.speed / self.acceleration + self.acceleration / self.jerk > 2:
@@ -105,15 +110,6 @@ class Encoder(Settings):
     """Standard deviation, rad/s."""
 
 
-class Motor(Settings):
-    """Where a joint is on the bus. Joint position = sign · motor position + offset."""
-
-    id: NonNegativeInt
-    model: str
-    sign: Literal[1, -1] = 1
-    offset: float = 0.0
-
-
 class Joint(Settings):
     link: Link
     limits: JointLimits
@@ -138,18 +134,6 @@ class Joint(Settings):
         if not self.limits.lower <= self.rest <= self.limits.upper:
             raise ValueError(f"rest {self.rest} is outside lower to upper.")
         return self
-
-
-class BusSettings(Settings):
-    protocol: str
-    baud: Annotated[int, Field(gt=0, le=12_000_000)] = 921600
-    """Of the serial port. Most USB adapters ignore it."""
-    fd: bool = False
-    """Whether the motors are set to CAN FD, with data at 5 Mbit/s, rather than to classic CAN."""
-    watchdog: Annotated[float, Field(ge=0.05, le=60)] | None = None
-    """Motors that get no command for this long cut their torque, and the arm falls, s. None: they go on holding."""
-    adapter: Literal["canable", "lawicel"] = "canable"
-    """The SLCAN dialect that the emulator speaks. The driver understands both."""
 
 
 class Arm(Settings):

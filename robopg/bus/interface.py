@@ -56,6 +56,9 @@ class Bus(Protocol):
     def write(self, setpoint: Setpoint) -> None:
         """Command every joint, and ask for its state. Never waits."""
 
+    def poll(self) -> None:
+        """Ask every joint for its state, and command nothing. Never waits."""
+
     def read(self) -> Reading:
         """Take in the replies that have arrived. Never waits."""
 

@@ -49,7 +49,7 @@ class ControlStep:
         fresh = (state.age >= 0) & (state.age <= STALE_TICKS * self.envelope.tick)
         for name, declared in self.spec.inputs.items():
             if declared.max_age is not None:
-                fresh &= state.inputs[name].age <= declared.max_age
+                fresh &= (state.inputs[name].age >= 0) & (state.inputs[name].age <= declared.max_age)
         usable = fresh & np.isfinite(observation).all(axis=1)
         action = network(observation)
         action[~usable] = np.nan

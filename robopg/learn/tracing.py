@@ -30,7 +30,7 @@ def traced(update: Update, example: tuple[Tensor, ...]) -> Update:
         script = torch.jit.script(graph)
 
     def run(*tensors: Tensor) -> Tensor:
-        with torch.jit.optimized_execution(False), torch.inference_mode():
+        with torch.jit.optimized_execution(False), torch.inference_mode():  # type: ignore[attr-defined]
             return script(*tensors)
 
     return run

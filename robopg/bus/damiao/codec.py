@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from robopg.arm import Arm
-from robopg.arm.model import Motor
+from robopg.arm.wiring import Motor
 from robopg.errors import InputError
 
 CLEAR_FAULT, ENABLE, DISABLE, SET_ZERO = (b"\xff" * 7 + bytes([last]) for last in (0xFB, 0xFC, 0xFD, 0xFE))

@@ -68,6 +68,9 @@ class DamiaoBus:
     def write(self, setpoint: Setpoint) -> None:
         self._send(self._commands(setpoint))
 
+    def poll(self) -> None:
+        self._send(self._polls()[: len(self._motors)])
+
     def read(self) -> Reading:
         motors = self._connected()
         self._receive()

@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from robopg.arm import Joint
-from robopg.arm.model import Motor
+from robopg.arm.wiring import Motor
 from robopg.bus.damiao import codec
 from robopg.bus.damiao.codec import Feedback, Scale
 from robopg.bus.interface import BusError

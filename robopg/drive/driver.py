@@ -1,0 +1,195 @@
+"""A drive from start to end: the checks before torque, the loop, and the Python interface to it."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arrays import Floats
+from robopg.bus import Port, open_bus
+from robopg.clock import Clock, SystemClock
+from robopg.control.reach import Goals
+from robopg.drive.dry_run import DryRunBus
+from robopg.drive.jobs import Job
+from robopg.drive.journal import Journal
+from robopg.drive.loop import Loop
+from robopg.drive.metronome import responsive_interpreter
+from robopg.drive.orders import Orders
+from robopg.drive.pilot import Pilot
+from robopg.drive.sources import Source, open_source
+from robopg.drive.states import State, Status
+from robopg.drive.supervisor import Supervisor
+from robopg.errors import InputError, RobopgError
+from robopg.interrupts import Interrupts, as_ctrl_c
+from robopg.logs import Recorder
+from robopg.settings import merged
+
+_MOST_EPISODES = 100_000
+
+
+@dataclass(frozen=True)
+class Summary:
+    episodes: int
+    success_rate: float | None
+    """By the driver's own measurements. None with no episode."""
+    ticks: int
+    missed_ticks: int
+    late_replies: int
+    fault: str | None
+    parked: bool
+    """If not, the arm was left holding."""
+    log: Path | None
+
+
+class Driver:
+    """Making one checks the policy, the arm and the bus, with torque off. It drives once: by `run`, or in the
+    background of a `with` block, whose normal end parks the arm and whose exception leaves it holding.
+
+    Every other method may be called from any thread.
+    """
+
+    def __init__(
+        self,
+        arm: ArmSource,
+        port: str | Path | Port,
+        *,
+        server: str | None = None,
+        policy: str | Path | Source | None = None,
+        log: str | Path | None = None,
+        speed: float = 1.0,
+        dry_run: bool = False,
+        clock: Clock | None = None,
+    ) -> None:
+        """`speed` is the share of the speed limits to use; jobs get that much longer. `log` is a folder."""
+        if not 0.01 <= speed <= 1:
+            raise InputError(f"speed is a share of the limits, from 0.01 to 1; got {speed}.")
+        declared, self._clock, self._log = load_arm(arm), clock or SystemClock(), log
+        self._orders, self._journal = Orders(), Journal()
+        self.summary: Summary | None = None
+        self._started = threading.Lock()
+        with ExitStack() as stack:
+            self._source = policy if isinstance(policy, Source) else open_source(server, policy, stack)
+            spec, task = self._source.contract.on_arm(declared), self._source.contract.arm_section()[1]
+            self.arm = _slowed(spec.arm, speed)
+            """With the limits in force."""
+            self._goals = Goals(self.arm, task.box)
+            bus = open_bus(declared, str(port) if isinstance(port, Path) else port, self._clock)
+            bus = stack.enter_context(closing(DryRunBus(bus, self._clock) if dry_run else bus))
+            bus.connect()
+            self._pilot = Pilot(spec, self._source.actions, self._journal.decision)
+            task = task.model_copy(update={"duration": task.duration / speed})
+            self._supervisor = Supervisor(
+                self.arm, declared, task, bus, self._pilot, self._orders, self._journal, self._clock
+            )
+            self._loop = Loop(self._supervisor, self._pilot, self._journal, self._orders, self._clock, self.arm.tick)
+            self._resources = stack.pop_all()
+
+    @property
+    def status(self) -> Status | None:
+        """None before the first tick."""
+        return self._loop.status
+
+    def plan(self, episodes: int | None = None, goals: Iterable[ArrayLike] = (), seed: int = 0) -> None:
+        """Queue episodes: to `goals` in turn, or else to goals that the task draws."""
+        points = [self._goals.check(goal) for goal in goals]
+        count = (len(points) or 1) if episodes is None else episodes
+        if not 0 <= count <= _MOST_EPISODES or seed < 0:
+            raise InputError(f"episodes must be 0 to {_MOST_EPISODES:,} and seed 0 or more; got {count} and {seed}.")
+        planned: Iterator[Floats] = islice(cycle(points), count)
+        self._orders.jobs.episodes = (
+            planned if points else iter(self._goals.sample(count, np.random.default_rng(seed))[0])
+        )
+
+    def submit(self, goal: ArrayLike) -> Job:
+        """Queue a goal: x, y and z in the arm's base frame, m. One outside the trained region is an `InputError`."""
+        return self._orders.jobs.submit(self._goals.check(goal))
+
+    def reset(self) -> None:
+        """Clear a latched fault, and wait until that is done. The arm stays where it is, and no old job resumes."""
+        if self._supervisor.state is State.FAULT:
+            self._orders.reset = True
+            while self._orders.reset and not self._supervisor.finished:
+                time.sleep(self.arm.tick)
+        if fault := self._supervisor.fault:
+            raise RobopgError(fault)
+
+    def park(self) -> None:
+        """Cancel the jobs, go to rest and switch torque off. After a fault, leave the arm holding instead."""
+        self._orders.park = True
+
+    def stop(self, cause: str = "Stopped by the program.") -> None:
+        """Brake, and leave the arm holding."""
+        self._orders.stop = self._orders.stop or cause
+
+    def close(self) -> None:
+        """Release the port and the server, for a driver that is not going to run."""
+        self._resources.close()
+
+    def run(self, *, wait: bool = False) -> Summary:
+        """Torque on, home, the jobs, park. With `wait`, hold for more jobs until `park` or `stop`."""
+        if not self._started.acquire(blocking=False):
+            raise RobopgError("A Driver drives once. Make another.")
+        self._orders.wait, journal, supervisor = wait, self._journal, self._supervisor
+        try:
+            with self._resources, Interrupts(lambda name: self.stop(f"Stopped by {name}.")), responsive_interpreter():
+                if self._log is not None:
+                    _, contract, digest = self._source
+                    recorder = Recorder(self._log, arm=self.arm, contract=contract, digest=digest, clock=self._clock)
+                    journal.recorder = self._resources.enter_context(recorder)
+                self._loop.run()
+        finally:
+            supervisor.close()
+        self.summary = Summary(
+            episodes=journal.episodes,
+            success_rate=journal.reached / journal.episodes if journal.episodes else None,
+            ticks=journal.ticks,
+            missed_ticks=journal.missed_ticks,
+            late_replies=self._pilot.late_replies,
+            fault=supervisor.fault or journal.problem,
+            parked=supervisor.state is State.OFF,
+            log=journal.recorder.path if journal.recorder else None,
+        )
+        return self.summary
+
+    def __enter__(self) -> Self:
+        self._background = ExitStack()
+        self._background.enter_context(Interrupts(as_ctrl_c))
+        self._running = self._background.enter_context(ThreadPoolExecutor(1, "driver")).submit(self.run, wait=True)
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        with self._background, Interrupts(lambda name: self.stop(f"Stopped by {name}.")):
+            if error_type:
+                self.stop(f"Stopped by {error_type.__name__}.")
+            self.park()
+            self._running.result()
+
+
+def drive(
+    arm: ArmSource,
+    port: str | Path | Port,
+    *,
+    episodes: int | None = None,
+    goals: Iterable[ArrayLike] = (),
+    seed: int = 0,
+    **settings: Any,
+) -> Summary:
+    """Drive some episodes and park. `settings` are `Driver`'s. A fault is in the summary; the arm then holds."""
+    with closing(Driver(arm, port, **settings)) as driver:
+        driver.plan(episodes, goals, seed)
+        return driver.run()
+
+
+def _slowed(arm: Arm, share: float) -> Arm:
+    """Only the speeds: braking keeps its full strength."""
+    joints = {name: {"limits": {"speed": joint.limits.speed * share}} for name, joint in arm.joints.items()}
+    return Arm.parse(merged(arm.model_dump(), {"joints": joints}), arm.name)

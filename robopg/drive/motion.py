@@ -1,0 +1,70 @@
+"""From a wanted joint speed to the set-point for the bus. Nothing else in the driver makes a set-point."""
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arm.dynamics import Dynamics
+from robopg.arrays import Floats
+from robopg.bus import Reading, Setpoint
+from robopg.control.envelope import Envelope
+from robopg.control.state import Command
+
+RAMP_TIME = 0.5
+"""For torque to come on, and to go off, s."""
+_GENTLE_SPEED, _GENTLE_BRAKING, _FINAL_APPROACH = 0.4, 0.2, 10.0
+_THERE = 1e-3
+
+
+class Motion:
+    """It starts at the measured pose with the measured torque, so taking over is smooth, motors on or off."""
+
+    def __init__(self, arm: Arm, reading: Reading) -> None:
+        self.envelope, self._dynamics = Envelope(arm), Dynamics(arm)
+        self._ramp_step = arm.tick / RAMP_TIME
+        self.still = np.zeros(len(arm.joints))
+        self.command = Command.at_rest(reading.position[None])
+        self.limits = np.zeros(len(arm.joints), np.uint16)
+        self._first_torque = np.where(reading.enabled, reading.torque, 0.0)
+        self.engaged = 0.0
+        """The share of the model's feed-forward that has replaced the first torque."""
+        self.strength = 1.0
+        self.setpoint = Setpoint(reading.position, self.still, self._first_torque)
+
+    @property
+    def at_rest(self) -> bool:
+        return not (self.command.velocity.any() or self.command.acceleration.any())
+
+    def look_ahead(self, velocity: Floats, reading: Reading, age: float, ticks: int) -> Command:
+        """The command after that many more ticks at `velocity`."""
+        return self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), ticks)[
+            0
+        ].end()
+
+    def advance(self, velocity: Floats, reading: Reading, age: float) -> Setpoint:
+        path, limits = self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), 1)
+        self.command, self.limits = path.end(), limits[0]
+        torque = self._dynamics.torque(*self.command)[0]
+        if self.engaged < 1 or self.strength < 1:
+            torque = self.strength * (self.engaged * torque + (1 - self.engaged) * self._first_torque)
+        self.setpoint = Setpoint(self.command.position[0], self.command.velocity[0], torque, self.strength)
+        return self.setpoint
+
+    def ramp_on(self) -> bool:
+        """One tick of it. True when done."""
+        self.engaged = min(1.0, self.engaged + self._ramp_step)
+        return self.engaged == 1
+
+    def ramp_off(self) -> bool:
+        self.strength = max(0.0, self.strength - self._ramp_step)
+        return self.strength == 0
+
+    def towards(self, pose: Floats) -> Floats | None:
+        """The speed for a gentle, straight line through joint space to `pose`; None once at rest there."""
+        gap = pose - self.command.position[0]
+        if np.abs(gap).max() < _THERE:
+            return None if self.at_rest else self.still
+        size = np.maximum(np.abs(gap), 1e-9)
+        braking = np.sqrt(2 * _GENTLE_BRAKING * self.envelope.acceleration * size)
+        return gap * min(
+            _FINAL_APPROACH, float((np.minimum(_GENTLE_SPEED * self.envelope.speed, braking) / size).min())
+        )

@@ -1,0 +1,16 @@
+"""What other threads and signal handlers ask of the control loop, which looks once a tick."""
+
+from dataclasses import dataclass, field
+
+from robopg.drive.jobs import Jobs
+
+
+@dataclass
+class Orders:
+    jobs: Jobs = field(default_factory=Jobs)
+    wait: bool = False
+    """With no job, hold rather than park; after a fault, stay for a reset rather than leave."""
+    park: bool = False
+    reset: bool = False
+    stop: str | None = None
+    """Why to brake and leave, with the arm holding."""

@@ -1,0 +1,82 @@
+"""Telling from the readings that something is wrong with the arm."""
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arrays import Floats
+from robopg.bus import Reading
+from robopg.control.state import Command
+
+SILENCE = 0.25
+"""A motor that has not answered for this long is a fault, s. Up to then it is a gap, which the arm sits out."""
+_LAG = 0.07
+"""How far in time a healthy joint may be from its command, s: bus delay, and friction that the model gets wrong."""
+_SPEED_MEMORY = 0.15
+_PERSISTENCE = 0.05
+_RETRACE = 1.0
+_PAST_THE_STOP = 0.05
+
+
+class Watch:
+    """Times are counted in ticks, so that the driver's own stall is never taken for the arm's fault."""
+
+    def __init__(self, arm: Arm, reading: Reading) -> None:
+        self._names, self._tick = list(arm.joints), arm.tick
+        self._tracking = arm.column("limits.tracking")
+        self._fading = np.exp(-arm.tick / _SPEED_MEMORY)
+        self._speed = np.zeros(len(arm.joints))
+        self._trail = np.tile(reading.position, (round(_RETRACE * arm.rate), 1))
+        self._ticks = self._astray = self._unheard = 0
+        self._oldest = -np.inf
+
+    def fault(self, reading: Reading, command: Command, age: float) -> str | None:
+        """Call once a tick."""
+        self._trail[self._ticks % len(self._trail)] = command.position[0]
+        self._ticks += 1
+        self._speed = np.maximum(self._speed * self._fading, np.abs(command.velocity[0]))
+        oldest = reading.stamp.min()
+        self._unheard, self._oldest = 0 if oldest > self._oldest else self._unheard + 1, oldest
+        if reading.fault:
+            return reading.fault
+        if min(self._unheard * self._tick, age) >= SILENCE:
+            silent = self._listed(reading.stamp < oldest + SILENCE / 2)
+            return f"{silent} stopped answering. Check power and cables."
+        if not reading.enabled.all():
+            return f"{self._listed(~reading.enabled)} switched torque off unasked, as after a loss of power."
+        error = reading.position - command.position[0]
+        excess = np.abs(error) - self._tracking - (age + _LAG) * self._speed
+        self._astray = 0 if self._unheard == 0 and excess.max() <= 0 else self._astray + (self._unheard == 0)
+        if self._astray * self._tick >= _PERSISTENCE:
+            joint = int(excess.argmax())
+            return (
+                f"{self._names[joint]} is {abs(error[joint]):.2f} rad from its command. It is blocked or pushed, its "
+                "encoder has failed, or its sign or load is not as the arm file says."
+            )
+        return None
+
+    def excuse(self) -> None:
+        """The arm is meant to leave its command just now, as it settles with torque going off."""
+        self._astray = 0
+
+    def relief(self, reading: Reading, command: Command) -> Floats:
+        """A pose that takes the push off an obstacle. It lies back along the way that the command came, so neither a
+        hand nor a false reading can lead the arm anywhere new."""
+        near = np.clip(
+            command.position[0], reading.position - self._tracking / 2, reading.position + self._tracking / 2
+        )
+        return np.clip(near, self._trail.min(axis=0), self._trail.max(axis=0))
+
+    def _listed(self, chosen: np.ndarray) -> str:
+        return ", ".join(name for name, yes in zip(self._names, chosen, strict=True) if yes)
+
+
+def out_of_range(arm: Arm, reading: Reading) -> str | None:
+    """A joint cannot be past its stop, so one that says so has a wrong offset or sign."""
+    for (name, joint), position in zip(arm.joints.items(), reading.position, strict=True):
+        lower, upper = joint.limits.lower, joint.limits.upper
+        if not lower - _PAST_THE_STOP <= position <= upper + _PAST_THE_STOP:
+            return (
+                f"{arm.name}: {name} reads {position:.2f} rad, outside its range of {lower:.2f} to {upper:.2f}. "
+                "Its offset or sign in the arm file is wrong, so torque stays off."
+            )
+    return None
