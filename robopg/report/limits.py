@@ -29,7 +29,7 @@ def held(log: Log) -> Bools:
     episode, rows = log.ticks.episode, np.arange(len(log.ticks.episode))
     began = np.maximum.accumulate(np.where(np.diff(episode, prepend=-1) != 0, rows, 0))
     timing = log.contract.arm_section()[0].timing
-    return (episode >= 0) & (log.ticks.sequence < 0) & (rows - began >= timing.period + timing.delay)
+    return (episode >= 0) & (log.ticks.sequence < 0) & (rows - began >= timing.delay - 1)
 
 
 def limit_counts(log: Log) -> dict[str, dict[Limit, int]]:

@@ -56,7 +56,7 @@ def write_report(
         shaping=SHAPING,
         limit_counts=limit_counts(log),
         timing=timing_figures(log),
-        learning_chart=picture(learning_chart, curve) if curve else None,
+        learning_chart=picture(learning_chart, curve, log.contract.origin.steps) if curve else None,
         path_chart=picture(path_chart, shown, task) if shown else None,
         error_chart=picture(error_chart, shown, task) if shown else None,
         limit_chart=picture(limit_chart, log) if ticks else None,
