@@ -4,9 +4,9 @@ from operator import attrgetter
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from robopg.arm.wiring import BusSettings, Motor
+from robopg.arm.wiring import BusSettings, Gripper, Motor
 from robopg.arrays import Bools, Floats
 from robopg.settings import Settings
 
@@ -148,6 +148,8 @@ class Arm(Settings):
     goal_box: Box
     """Where the reach task puts its starts and goals."""
     bus: BusSettings | None = None
+    gripper: Annotated[Gripper | None, BeforeValidator(lambda value: None if value is False else value)] = None
+    """`gripper = false` takes away that of the arm which a file extends."""
     joints: Annotated[dict[str, Joint], Field(min_length=1, max_length=64)]
     """From the base outwards."""
 
@@ -161,6 +163,10 @@ class Arm(Settings):
                 raise ValueError(f"{name} has no motor, which an arm with a bus needs.")
             if (other := taken.setdefault(joint.motor.id, name)) != name:
                 raise ValueError(f"{other} and {name} both have motor id {joint.motor.id}.")
+        if self.gripper and self.gripper.motor.id in taken:
+            raise ValueError(
+                f"{taken[self.gripper.motor.id]} and the gripper both have motor id {self.gripper.motor.id}."
+            )
         return self
 
     @property

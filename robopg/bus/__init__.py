@@ -1,39 +1,54 @@
 """The host side of each servo bus."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from contextlib import ExitStack, closing
 
 from robopg.arm import Arm
-from robopg.bus.damiao import damiao_over_slcan
+from robopg.bus.damiao import DAMIAO
 from robopg.bus.interface import Bus, BusError, Port, Reading, Setpoint
-from robopg.bus.serial_port import SerialPort
+from robopg.bus.protocol import BusProtocol, Servo, for_protocol
 from robopg.clock import Clock
 from robopg.errors import InputError
-from robopg.settings import suggestion
 
-__all__ = ["Bus", "BusError", "Port", "Reading", "Setpoint", "for_protocol", "open_bus"]
+__all__ = [
+    "Bus",
+    "BusError",
+    "BusProtocol",
+    "Port",
+    "Reading",
+    "Servo",
+    "Setpoint",
+    "for_protocol",
+    "open_bus",
+    "protocol_of",
+    "survey",
+]
 
-PROTOCOLS: dict[str, Callable[[Arm, Port, Clock], Bus]] = {"damiao": damiao_over_slcan}
+PROTOCOLS: dict[str, BusProtocol] = {
+    "damiao": DAMIAO,
+}
 
-Entry = TypeVar("Entry")
+
+def protocol_of(arm: Arm) -> BusProtocol:
+    return for_protocol(arm, PROTOCOLS)
 
 
 def open_bus(arm: Arm, port: str | Port, clock: Clock) -> Bus:
-    """The arm's bus on a serial port's path, or on a port that is already open. Nothing is sent until `connect`."""
-    build = for_protocol(arm, PROTOCOLS)
+    """The arm's bus on the port of that name, or on a port that is already open. Nothing is sent until `connect`."""
+    protocol = protocol_of(arm)
+    with ExitStack() as on_failure:
+        if isinstance(port, str):
+            port = on_failure.enter_context(closing(protocol.open_port(arm, port)))
+        bus = protocol.bus(arm, port, clock)
+        on_failure.pop_all()
+    return bus
+
+
+def survey(arm: Arm, port: str | Port, clock: Clock) -> list[Servo]:
+    """Every servo that answers in the arm's protocol. Torque stays as it is, on or off."""
+    protocol = protocol_of(arm)
+    if protocol.survey is None:
+        raise InputError(f"{arm.name}: its bus has no way to look for servos.")
     if not isinstance(port, str):
-        return build(arm, port, clock)
-    assert arm.bus
-    return build(arm, SerialPort(port, arm.bus.baud), clock)
-
-
-def for_protocol(arm: Arm, table: Mapping[str, Entry]) -> Entry:
-    """The entry of `table` for the arm's protocol."""
-    if arm.bus is None:
-        raise InputError(f"{arm.name} has no [bus] in its arm file, so it can be trained, but not driven or emulated.")
-    if arm.bus.protocol not in table:
-        raise InputError(
-            f"{arm.name}: bus.protocol {arm.bus.protocol!r} is not one of: {', '.join(table)}."
-            + suggestion(arm.bus.protocol, table)
-        )
-    return table[arm.bus.protocol]
+        return protocol.survey(arm, port, clock)
+    with closing(protocol.open_port(arm, port)) as opened:
+        return protocol.survey(arm, opened, clock)

@@ -1,4 +1,4 @@
-"""What the driver needs from a bus. Arrays are (joints,), in the arm file's order, signs and offsets."""
+"""What the driver needs from a bus. Arrays are (joints,), in the arm file's order, and in the joints' terms."""
 
 from typing import NamedTuple, Protocol
 
@@ -20,6 +20,9 @@ class Port(Protocol):
 
     def write(self, data: bytes) -> None: ...
 
+    def set_baud(self, baud: int) -> None:
+        """For a survey. It starts at the arm file's."""
+
     def close(self) -> None: ...
 
 
@@ -33,17 +36,28 @@ class Reading(NamedTuple):
     """When the frame that each motor last answered was sent, on the driver's clock, s."""
     enabled: Bools
     fault: str | None
-    """What a motor reports to be wrong with it, naming the joint."""
+    """What a motor reports to be wrong with it, naming the joint. The gripper's faults and silence are here too."""
+    temperature: Floats | None = None
+    """°C."""
+    voltage: Floats | None = None
+    """Either is None where the bus does not report it."""
+    grip: float | None = None
+    """The gripper's opening, from 0 (closed) to 1. None if there is no gripper."""
 
 
 class Setpoint(NamedTuple):
-    """For the servo law τ = stiffness · kp·(position − q) + kd·(velocity − q̇) + torque."""
+    """For the servo law τ = stiffness · kp·(position − q) + kd·(velocity − q̇) + torque.
+
+    Servos that take only a position ignore the other three.
+    """
 
     position: Floats
     velocity: Floats
     torque: Floats
     stiffness: float = 1.0
     """The share of the arm file's kp to apply, 0 to 1."""
+    grip: float | None = None
+    """The opening to move the gripper to, 0 to 1, at its own speed and under its torque cap. None leaves it alone."""
 
 
 class Bus(Protocol):

@@ -3,10 +3,12 @@
 import errno
 import os
 import select
+import termios
 from contextlib import suppress
 
 import serial
 
+from robopg.arm import Arm
 from robopg.bus.interface import BusError
 from robopg.errors import InputError
 
@@ -43,6 +45,12 @@ class SerialPort:
         if not self._unsent:
             self._push(data)
 
+    def set_baud(self, baud: int) -> None:
+        try:
+            self._serial.baudrate = baud
+        except (OSError, ValueError, termios.error) as error:
+            raise BusError(f"{self.name} does not take {baud} baud.") from error
+
     def close(self) -> None:
         # An adapter would join half a line to whatever the next program sends.
         if self._unsent and select.select([], [self._serial], [], 0.2)[1]:
@@ -62,3 +70,8 @@ class SerialPort:
 
     def _gone(self) -> BusError:
         return BusError(f"{self.name} is gone. Check the adapter's USB cable.")
+
+
+def open_serial(arm: Arm, name: str) -> SerialPort:
+    assert arm.bus
+    return SerialPort(name, arm.bus.baud)

@@ -4,40 +4,67 @@ from collections.abc import Callable, Sequence
 
 from robopg.arm import Arm
 from robopg.arrays import Floats
-from robopg.bus import for_protocol
+from robopg.bus.protocol import for_protocol
 from robopg.emulate.damiao import damiao_behind_slcan
 from robopg.emulate.device import Device
+from robopg.emulate.faults import Fault
+from robopg.emulate.line import Line
 from robopg.emulate.physics import STEP, Mismatch, Physics
 from robopg.emulate.record import Witness
+from robopg.emulate.saboteur import Saboteur
 
-DEVICES: dict[str, Callable[[Arm, Physics], Device]] = {"damiao": damiao_behind_slcan}
+DEVICES: dict[str, Callable[[Arm, Physics], Device]] = {
+    "damiao": damiao_behind_slcan,
+}
 
 
 class Emulator:
     def __init__(
         self, arm: Arm, mismatch: Mismatch, seed: int, pose: Floats | None, start: float, witnesses: Sequence[Witness]
     ) -> None:
-        build = for_protocol(arm, DEVICES)
+        build = for_protocol(arm, DEVICES, "robopg.devices")
         self.physics = Physics(arm, mismatch, seed, pose, start, witnesses)
         self.device = build(arm, self.physics)
+        self.line = Line(self.device.boundary, seed)
+        self._saboteur = Saboteur(arm, self.physics, self.device, self.line)
+
+    def inject(self, fault: Fault) -> None:
+        self._saboteur.add(fault)
+
+    def set_baud(self, baud: int) -> None:
+        self.device.set_baud(baud)
+        if twin := self._saboteur.twin:
+            twin.device.set_baud(baud)
+
+    def receive(self, data: bytes, now: float) -> None:
+        self.device.receive(self.line.carry(data, "commands"), now)
+        if twin := self._saboteur.twin:
+            twin.device.receive(data, now)
 
     def advance(self, moment: float) -> bytes:
         """Take every whole step up to `moment`, and return what the device said meanwhile."""
-        output = b""
+        output, twin = b"", self._saboteur.twin
         while self.physics.time + STEP <= moment + 1e-9:
             self.physics.step()
-            output += self.device.advance(self.physics.time)
+            if twin:
+                self._saboteur.advance()
+                twin.device.advance(self.physics.time)
+            output += self.line.carry(self.device.advance(self.physics.time), "replies")
         return output
 
     def catch_up(self, moment: float, data: bytes) -> bytes:
-        """Advance to `moment`, taking in `data` at an even rate on the way.
+        """Advance to `moment`, taking in the frames of `data` at an even rate on the way.
 
         For what piled up while this process was kept waiting. A real arm is never descheduled, and would not have had
         those commands in one jolt.
         """
         start, output = self.physics.time, b""
-        steps = max(1, int((moment - start) / STEP))
+        steps, frames = (
+            max(1, int((moment - start) / STEP)),
+            [frame for frame in self.device.boundary.split(data) if frame],
+        )
         for step in range(steps):
-            self.device.receive(data[len(data) * step // steps : len(data) * (step + 1) // steps], self.physics.time)
+            due = frames[len(frames) * step // steps : len(frames) * (step + 1) // steps]
+            self.receive(b"".join(due), self.physics.time)
             output += self.advance(min(moment, start + (step + 1) * STEP))
         return output

@@ -35,6 +35,8 @@ class Judge:
 
     def received(self, event: Event) -> None:
         self._torque_was_on |= event.kind == Kind.ENABLE
+        if not event.sent:
+            return
         for rule, detail in self._commands[event.joint].check(event):
             self._first.setdefault((event.joint, rule), (event.time, detail))
 

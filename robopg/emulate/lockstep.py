@@ -2,7 +2,9 @@
 
 from robopg.arm import ArmSource, load_arm
 from robopg.arrays import Floats
+from robopg.bus import BusError
 from robopg.emulate.core import Emulator
+from robopg.emulate.faults import Fault
 from robopg.emulate.physics import EXACT, Mismatch
 from robopg.emulate.record import Record, Recorder
 
@@ -16,9 +18,12 @@ class Lockstep:
     def __init__(self, arm: ArmSource, mismatch: Mismatch = EXACT, seed: int = 0, pose: Floats | None = None) -> None:
         self.arm = load_arm(arm)
         self._recorder = Recorder(len(self.arm.joints))
-        emulator = Emulator(self.arm, mismatch, seed, pose, 0.0, [self._recorder])
+        self._emulator = emulator = Emulator(self.arm, mismatch, seed, pose, 0.0, [self._recorder])
         self.physics, self.device = emulator.physics, emulator.device
         self.clock = self.port = _Coupling(emulator)
+
+    def inject(self, fault: Fault | str) -> None:
+        self._emulator.inject(Fault.from_text(fault) if isinstance(fault, str) else fault)
 
     def record(self) -> Record:
         """All that has happened so far."""
@@ -42,11 +47,21 @@ class _Coupling:
         self._arrived += self._emulator.advance(self._now)
 
     def read(self) -> bytes:
+        self._check_plug()
         arrived, self._arrived = self._arrived, bytearray()
         return bytes(arrived)
 
     def write(self, data: bytes) -> None:
-        self._emulator.device.receive(data, self._now)
+        self._check_plug()
+        self._emulator.receive(data, self._now)
+
+    def set_baud(self, baud: int) -> None:
+        self._emulator.set_baud(baud)
 
     def close(self) -> None:
         pass
+
+    def _check_plug(self) -> None:
+        if self._emulator.line.unplugged:
+            self._arrived.clear()
+            raise BusError(f"{self.name} is gone. Check the adapter's USB cable.")

@@ -3,7 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import mujoco
 import numpy as np
@@ -11,6 +11,7 @@ from pydantic import Field
 
 from robopg.arm import Arm
 from robopg.arrays import Floats
+from robopg.emulate.fingers import Fingers
 from robopg.emulate.record import Event, Kind, Sample, Target, Witness
 from robopg.errors import InputError
 from robopg.settings import Settings
@@ -36,8 +37,28 @@ class Mismatch(Settings):
 EXACT = Mismatch()
 
 
+class Condition(NamedTuple):
+    """What injected faults make of one motor. Its firmware acts on the first four, the physics on the rest."""
+
+    silent: bool = False
+    """Its cable is out: it hears and says nothing, and goes on as it was."""
+    temperature: float = 30.0
+    """°C."""
+    supply: float = 1.0
+    """The share of its nominal voltage."""
+    overloaded: bool = False
+    frozen: bool = False
+    jump: float = 0.0
+    """These two spoil the position that it reports, not the one that its own loop uses."""
+    blocked: bool = False
+    push: float = 0.0
+
+
 class Physics:
-    """It starts at rest with torque off. Given a `pose`, it is held there, as by a hand, until a command acts."""
+    """It starts at rest with torque off. Given a `pose`, it is held there, as by a hand, until a command acts.
+
+    Where a method takes a joint, the one after the last is the gripper.
+    """
 
     def __init__(
         self, arm: Arm, mismatch: Mismatch, seed: int, pose: Floats | None, start: float, witnesses: Sequence[Witness]
@@ -54,8 +75,15 @@ class Physics:
         self.torque: Floats = self.data.actuator_force
         self.position[:] = arm.column("rest") if pose is None else _checked(arm, pose)
         self.enabled, self.time = [False] * count, start
+        self.fingers = Fingers(arm.gripper) if arm.gripper else None
+        self.conditions = [Condition()] * (count + bool(arm.gripper))
+        self.meant, self.tapped = [False] * count, False
+        """Whether the host means each joint to hold, and whether a twin of the device is telling that."""
+        self._count, self._most_torque = count, arm.column("limits.torque").tolist()
+        self._stops = self.model.jnt_range.tolist() + ([self.fingers.stops] if self.fingers else [])
+        self._frozen: dict[int, float] = {}
         self._bias, self._control = self.model.actuator_biasprm, self.data.ctrl
-        self._bias[:] = 0
+        self._bias[:], self._torque_range = 0, self.model.actuator_forcerange
         self._kp = [0.0] * count
         self._waiting: deque[tuple[float, int, Target]] = deque()
         self._encoders, self._random = [joint.encoder for joint in arm.joints.values()], random.Random(seed)
@@ -67,25 +95,52 @@ class Physics:
         mujoco.mj_kinematics(self.model, self.data)
         return self.data.site_xpos[0].copy()
 
+    def true_position(self, joint: int) -> float:
+        return fingers.position if (fingers := self._fingers_at(joint)) else self.position.item(joint)
+
     def measure(self, joint: int) -> tuple[float, float, float]:
-        """Position and velocity with the encoder's noise, and torque."""
-        encoder, gauss = self._encoders[joint], self._random.gauss
-        return (
-            gauss(self.position.item(joint), encoder.noise),
-            gauss(self.velocity.item(joint), encoder.speed_noise),
-            self.torque.item(joint),
-        )
+        """Position and velocity with the encoder's noise and faults, and torque."""
+        if fingers := self._fingers_at(joint):
+            position, velocity, torque = fingers.position, fingers.velocity, fingers.torque
+        else:
+            encoder, gauss, torque = self._encoders[joint], self._random.gauss, self.torque.item(joint)
+            position = gauss(self.position.item(joint), encoder.noise)
+            velocity = gauss(self.velocity.item(joint), encoder.speed_noise)
+        if self.conditions[joint].frozen:
+            position, velocity = self._frozen[joint], 0.0
+        return position + self.conditions[joint].jump, velocity, torque
+
+    def set_condition(self, joint: int, condition: Condition) -> None:
+        before, self.conditions[joint], position = self.conditions[joint], condition, self.true_position(joint)
+        if not before.frozen:
+            self._frozen[joint] = position
+        fingers = self._fingers_at(joint)
+        if condition.blocked != before.blocked:
+            stops = [position - 1e-4, position + 1e-4] if condition.blocked else self._stops[joint]
+            if fingers:
+                fingers.stops = stops
+            else:
+                self.model.jnt_range[joint] = stops
+        if fingers:
+            fingers.push = condition.push
+        else:
+            self.data.qfrc_applied[joint] += condition.push - before.push
 
     def switch(self, joint: int, on: bool) -> None:
         """Either way, the joint is limp at once, until its next command."""
-        if on or self.enabled[joint]:
-            self._tell(joint, Kind.ENABLE if on else Kind.DISABLE, Target())
+        if fingers := self._fingers_at(joint):
+            fingers.enabled, fingers.target = on, Target()
+        elif on or self.enabled[joint]:
+            self.tell(joint, Kind.ENABLE if on else Kind.DISABLE, Target(), arrived=True)
             self.enabled[joint], self._switched = on, True
             self._waiting = deque(entry for entry in self._waiting if entry[1] != joint)
             self._apply(joint, Target())
 
     def command(self, joint: int, target: Target) -> None:
-        self._tell(joint, Kind.SETPOINT, target)
+        if fingers := self._fingers_at(joint):
+            fingers.target = target
+            return
+        self.tell(joint, Kind.SETPOINT, target, arrived=True)
         self._waiting.append((self.time + self._mismatch.delay - STEP / 2, joint, target))
 
     def step(self) -> None:
@@ -96,6 +151,8 @@ class Physics:
             self._held = False
         if not self._held:
             mujoco.mj_step(self.model, self.data)
+        if self.fingers:
+            self.fingers.step(STEP)
         self._steps += 1
         self.time = self._start + self._steps * STEP
 
@@ -103,19 +160,32 @@ class Physics:
         """Show the witnesses the present state."""
         self._switched = False
         motion = self.position.tolist(), self.velocity.tolist(), self.torque.tolist()
-        sample = Sample(self.time, *motion, self._kp.copy(), self.enabled.copy(), self.tool.tolist())
+        motors = self._kp.copy(), self.enabled.copy(), self.meant.copy()
+        gripper = [self.fingers.position, self.fingers.torque] if self.fingers else [0.0, 0.0]
+        sample = Sample(self.time, *motion, *motors, self.tool.tolist(), gripper)
         for witness in self._witnesses:
             witness.moved(sample)
+
+    def tell(self, joint: int, kind: Kind, target: Target, arrived: bool) -> None:
+        """Show the witnesses an event: the device's, which has arrived, or its twin's."""
+        if joint == self._count:
+            return
+        sent = not (arrived and self.tapped)
+        if sent:
+            self.meant[joint] = target.kp > 0
+        event = Event(self.time, joint, kind, self.position.item(joint), sent, arrived, target)
+        for witness in self._witnesses:
+            witness.received(event)
 
     def _apply(self, joint: int, target: Target) -> None:
         kp, kd = target.kp * self._mismatch.gains, target.kd * self._mismatch.gains
         self._kp[joint], self._bias[joint, 1], self._bias[joint, 2] = target.kp, -kp, -kd
         self._control[joint] = kp * target.position + kd * target.velocity + target.torque
+        most = min(target.most_torque, self._most_torque[joint])
+        self._torque_range[joint, 0], self._torque_range[joint, 1] = -most, most
 
-    def _tell(self, joint: int, kind: Kind, target: Target) -> None:
-        event = Event(self.time, joint, kind, self.position.item(joint), target)
-        for witness in self._witnesses:
-            witness.received(event)
+    def _fingers_at(self, joint: int) -> Fingers | None:
+        return self.fingers if joint == self._count else None
 
 
 def _checked(arm: Arm, pose: Floats) -> Floats:

@@ -51,7 +51,7 @@ def emulate(
                 output = emulator.catch_up(now, data)
             else:
                 output = emulator.advance(now)
-                emulator.device.receive(data, now)
+                emulator.receive(data, now)
             if output:
                 terminal.write(output)
     emulator.physics.sample()

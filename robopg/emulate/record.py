@@ -1,6 +1,7 @@
 """The emulator's own account of what it received and what it did."""
 
 import io
+import math
 import zipfile
 import zlib
 from array import array
@@ -24,7 +25,7 @@ class Kind(IntEnum):
 
 
 class Target(NamedTuple):
-    """One joint's set-point as it came off the wire, in the arm file's sign and offset. The default is limp."""
+    """One joint's set-point as it came off the wire, in the joint's terms. The default is limp."""
 
     position: float = 0.0
     velocity: float = 0.0
@@ -34,6 +35,7 @@ class Target(NamedTuple):
     position_step: float = 0.0
     velocity_step: float = 0.0
     """The wire's resolution."""
+    most_torque: float = math.inf
 
 
 class Event(NamedTuple):
@@ -41,6 +43,9 @@ class Event(NamedTuple):
     joint: int
     kind: int
     true_position: float
+    sent: bool
+    arrived: bool
+    """Without faults an event is both. With them, what the host sent and what the motor took are events apart."""
     target: Target
 
 
@@ -53,7 +58,9 @@ class Sample(NamedTuple):
     torque: list[float]
     kp: list[float]
     enabled: list[bool]
+    meant: list[bool]
     tool: list[float]
+    gripper: list[float]
 
 
 class Witness(Protocol):
@@ -77,20 +84,29 @@ class Record:
     kp: Floats
     """The commanded stiffness that is acting."""
     enabled: Bools
-    """These five are (samples, joints)."""
+    meant: Bools
+    """Whether the host's last word to the motor was to hold. These six are (samples, joints)."""
     tool: Floats
     """(samples, 3), m."""
-    received: NDArray[np.void]
+    gripper: Floats
+    """(samples, 2): its position and torque; zeros if there is none."""
+    events: NDArray[np.void]
     """A row for each `Event`, with the fields of its `Target` laid out beside the others."""
 
+    @property
+    def received(self) -> NDArray[np.void]:
+        """The events that reached a joint's motor."""
+        return self.events[self.events["arrived"] > 0]
+
     def setpoints(self, joint: int) -> NDArray[np.void]:
-        return self.received[(self.received["joint"] == joint) & (self.received["kind"] == Kind.SETPOINT)]
+        received = self.received
+        return received[(received["joint"] == joint) & (received["kind"] == Kind.SETPOINT)]
 
     def replay(self, witness: Witness) -> None:
         """Show `witness` all the events, and then all the samples."""
-        for row in self.received:
-            time, joint, kind, true_position, *target = row.item()
-            witness.received(Event(time, int(joint), int(kind), true_position, Target(*target)))
+        for row in self.events:
+            time, joint, kind, true_position, sent, arrived, *target = row.item()
+            witness.received(Event(time, int(joint), int(kind), true_position, sent > 0, arrived > 0, Target(*target)))
         for sample in zip(*(getattr(self, name) for name in Sample._fields), strict=True):
             witness.moved(Sample(*(part.tolist() for part in sample)))
 
@@ -119,11 +135,12 @@ class Recorder:
         self._events.extend(event[:-1] + event.target)
 
     def moved(self, sample: Sample) -> None:
-        time, position, velocity, torque, kp, enabled, tool = sample
-        self._samples.fromlist([time, *position, *velocity, *torque, *kp, *enabled, *tool])
+        time, position, velocity, torque, kp, enabled, meant, tool, gripper = sample
+        self._samples.fromlist([time, *position, *velocity, *torque, *kp, *enabled, *meant, *tool, *gripper])
 
     def record(self) -> Record:
-        table = np.array(self._samples).reshape(-1, 5 * self._joints + 4)
-        position, velocity, torque, kp, enabled = np.split(table[:, 1:-3], 5, axis=1)
+        table = np.array(self._samples).reshape(-1, 6 * self._joints + 6)
+        position, velocity, torque, kp, enabled, meant = np.split(table[:, 1:-5], 6, axis=1)
         events = np.array(self._events).view(_EVENT)
-        return Record(table[:, 0], position, velocity, torque, kp, enabled > 0, table[:, -3:], events)
+        tool, gripper = table[:, -5:-2], table[:, -2:]
+        return Record(table[:, 0], position, velocity, torque, kp, enabled > 0, meant > 0, tool, gripper, events)

@@ -66,7 +66,7 @@ def test_a_run_through_the_envelope_is_clean(wild):
     ],
 )
 def test_the_same_run_breaks_a_tighter_limit_and_no_other(wild, limit, share, rule):
-    tighter = {"limits": {limit: share * getattr(OPENARM.joints["joint4"].limits, limit)}}
+    tighter = {"limits": {"tracking": 0.01, limit: share * getattr(OPENARM.joints["joint4"].limits, limit)}}
     assert broken(wild, openarm(joints={"joint4": tighter})) == {f"joint4, {rule}"}
 
 
@@ -103,7 +103,7 @@ def test_a_pause_does_not_excuse_a_jump():
 
 def test_pauses_alone_break_no_rule_even_where_a_command_turns_round(wild):
     record = wild.world.record()
-    record.received["time"] *= 10
+    record.events["time"] *= 10
     assert judge(record, OPENARM).violations == []
 
 

@@ -91,7 +91,7 @@ class DamiaoBus:
         return list(self._motors.values())
 
     def _commands(self, setpoint: Setpoint) -> list[Message]:
-        position, velocity, torque, stiffness = setpoint
+        position, velocity, torque, stiffness, _ = setpoint
         if not 0 <= stiffness <= 1:
             raise BusError(f"A set-point's stiffness must be from 0 to 1, not {stiffness}. Nothing was sent.")
         rows = zip(self._connected(), position.tolist(), velocity.tolist(), torque.tolist(), strict=True)

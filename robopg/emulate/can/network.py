@@ -16,6 +16,10 @@ class Node(Protocol):
 
     def advance(self, now: float) -> None: ...
 
+    def reboot(self) -> None: ...
+
+    def change_mode(self) -> None: ...
+
 
 class Network:
     def __init__(self, nodes: Sequence[Node]) -> None:

@@ -19,6 +19,8 @@ _QUEUE = 4096  # a CANable has 63, but frames must not be lost because this proc
 class SlcanAdapter:
     """A `Device`. It starts closed, at 1 Mbit/s, with FD data at 2 Mbit/s."""
 
+    boundary = re.compile(rb"(?<=\r)")
+
     def __init__(self, network: Network, lawicel: bool) -> None:
         self.network, self._lawicel = network, lawicel
         self._open = False
@@ -29,6 +31,15 @@ class SlcanAdapter:
     @property
     def busy(self) -> bool:
         return self.network.busy or bool(self._output)
+
+    def set_baud(self, baud: int) -> None:
+        """USB adapters ignore it."""
+
+    def reboot(self, motor: int) -> None:
+        self.network.nodes[motor].reboot()
+
+    def change_mode(self, motor: int) -> None:
+        self.network.nodes[motor].change_mode()
 
     def receive(self, data: bytes, now: float) -> None:
         *lines, unfinished = (self._unfinished + data).split(b"\r")

@@ -2,7 +2,7 @@
 
 import math
 
-from robopg.arm.model import Motor
+from robopg.arm.wiring import Motor
 from robopg.bus.can.link import Frame
 from robopg.bus.damiao import codec
 from robopg.bus.damiao.codec import Feedback, Register, Scale
@@ -71,6 +71,12 @@ class Firmware:
         timeout = self.registers[Register.TIMEOUT]
         if timeout and self.status == codec.ON and now - self._last_heard > timeout * codec.TIMEOUT_UNIT:
             self.switch(codec.TIMED_OUT)
+
+    def reboot(self) -> None:
+        self.switch(codec.OFF)
+
+    def change_mode(self) -> None:
+        self._write(Register.MODE, 3)
 
     def switch(self, status: int) -> None:
         """Go on, off, or off with a fault. Each clears the set-point."""
