@@ -5,7 +5,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: demo test lint protos
 
 demo: .venv/installed
-	$(BIN)/robopg demo --out runs/demo-$(shell date +%Y%m%d-%H%M%S)
+	$(BIN)/robopg demo
 
 test: lint
 	$(BIN)/pytest

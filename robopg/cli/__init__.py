@@ -1,0 +1,52 @@
+"""The command line: parse, call the Python function, print. Heavy imports wait inside the commands."""
+
+import sys
+
+import typer
+
+from robopg.cli import demo, driving, emulating, learning, replaying, serving, telling
+from robopg.cli.output import say
+from robopg.errors import RobopgError
+from robopg.interrupts import Interrupts, as_ctrl_c
+
+app = typer.Typer(
+    help="Train a robot arm's policy, export it, serve it over gRPC and drive the arm behind a safety envelope.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("demo")(demo.demo)
+app.command("train")(learning.train)
+app.command("export")(learning.export)
+app.command("eval")(learning.evaluate)
+app.command("serve")(serving.serve)
+app.command("emulate")(emulating.emulate)
+app.command("drive")(driving.drive)
+app.command("tell", context_settings={"ignore_unknown_options": True})(telling.tell)  # a goal may start with a minus
+app.command("replay")(replaying.replay)
+
+_EXTRAS = {
+    "cpu": ["onnxruntime"],
+    "sim": ["mujoco", "gymnasium"],
+    "train": ["torch", "onnx", "safetensors", "tensorboard"],
+    "report": ["matplotlib", "jinja2"],
+}
+
+
+def main() -> None:
+    try:
+        with Interrupts(as_ctrl_c):
+            sys.exit(app(sys.argv[1:] or ["--help"], prog_name="robopg", standalone_mode=False))
+    except RobopgError as error:
+        message, status = str(error), error.exit_status
+    except typer.TyperException as error:
+        message, status = getattr(error, "format_message", error.__str__)(), 2
+    except (typer.Abort, KeyboardInterrupt):
+        message, status = "Stopped.", 1
+    except ModuleNotFoundError as error:
+        extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
+        if extra is None:
+            raise
+        message, status = f"This needs {error.name}. In robopg's folder, run: pip install '.[{extra}]'", 2
+    say(f"robopg: {message}")
+    sys.exit(status)

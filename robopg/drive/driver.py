@@ -25,6 +25,7 @@ from robopg.drive.loop import Loop
 from robopg.drive.metronome import responsive_interpreter
 from robopg.drive.orders import Orders
 from robopg.drive.pilot import Pilot
+from robopg.drive.service import taking_jobs
 from robopg.drive.sources import Source, open_source
 from robopg.drive.states import State, Status
 from robopg.drive.supervisor import Supervisor
@@ -67,9 +68,13 @@ class Driver:
         log: str | Path | None = None,
         speed: float = 1.0,
         dry_run: bool = False,
+        listen: str | None = None,
         clock: Clock | None = None,
     ) -> None:
-        """`speed` is the share of the speed limits to use; jobs get that much longer. `log` is a folder."""
+        """`speed` is the share of the speed limits to use; jobs get that much longer. `log` is a folder.
+
+        With `listen`, jobs are also taken over gRPC at that address.
+        """
         if not 0.01 <= speed <= 1:
             raise InputError(f"speed is a share of the limits, from 0.01 to 1; got {speed}.")
         declared, self._clock, self._log = load_arm(arm), clock or SystemClock(), log
@@ -91,6 +96,8 @@ class Driver:
                 self.arm, declared, task, bus, self._pilot, self._orders, self._journal, self._clock
             )
             self._loop = Loop(self._supervisor, self._pilot, self._journal, self._orders, self._clock, self.arm.tick)
+            self.address = None if listen is None else stack.enter_context(taking_jobs(self, listen))
+            """Where jobs are taken."""
             self._resources = stack.pop_all()
 
     @property
@@ -112,6 +119,20 @@ class Driver:
     def submit(self, goal: ArrayLike) -> Job:
         """Queue a goal: x, y and z in the arm's base frame, m. One outside the trained region is an `InputError`."""
         return self._orders.jobs.submit(self._goals.check(goal))
+
+    def cancel(self) -> None:
+        """Cancel the running job and all that wait. The arm brakes and holds."""
+        self._orders.jobs.cancel()
+
+    def grip(self, opening: float) -> None:
+        """Move the gripper: 0 is closed and 1 open. It stops on what it holds, at the arm file's force cap."""
+        if self.arm.gripper is None:
+            raise InputError(f"{self.arm.name} has no gripper in its arm file.")
+        if not 0 <= opening <= 1:
+            raise InputError(f"A gripper's opening is from 0, closed, to 1, open; got {opening}.")
+        if fault := self._supervisor.fault:
+            raise RobopgError(fault)
+        self._orders.grip = opening
 
     def reset(self) -> None:
         """Clear a latched fault, and wait until that is done. The arm stays where it is, and no old job resumes."""
@@ -139,15 +160,13 @@ class Driver:
         if not self._started.acquire(blocking=False):
             raise RobopgError("A Driver drives once. Make another.")
         self._orders.wait, journal, supervisor = wait, self._journal, self._supervisor
-        try:
-            with self._resources, Interrupts(lambda name: self.stop(f"Stopped by {name}.")), responsive_interpreter():
-                if self._log is not None:
-                    _, contract, digest = self._source
-                    recorder = Recorder(self._log, arm=self.arm, contract=contract, digest=digest, clock=self._clock)
-                    journal.recorder = self._resources.enter_context(recorder)
-                self._loop.run()
-        finally:
-            supervisor.close()
+        with Interrupts(self._interrupted), responsive_interpreter(), self._resources:
+            self._resources.callback(supervisor.close)
+            if self._log is not None:
+                _, contract, digest = self._source
+                recorder = Recorder(self._log, arm=self.arm, contract=contract, digest=digest, clock=self._clock)
+                journal.recorder = self._resources.enter_context(recorder)
+            self._loop.run()
         self.summary = Summary(
             episodes=journal.episodes,
             success_rate=journal.reached / journal.episodes if journal.episodes else None,
@@ -167,11 +186,14 @@ class Driver:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        with self._background, Interrupts(lambda name: self.stop(f"Stopped by {name}.")):
+        with self._background, Interrupts(self._interrupted):
             if error_type:
                 self.stop(f"Stopped by {error_type.__name__}.")
             self.park()
             self._running.result()
+
+    def _interrupted(self, signal: str) -> None:
+        self.stop(f"Stopped by {signal}.")
 
 
 def drive(

@@ -52,6 +52,7 @@ class Jobs:
         self.episodes: Iterator[Floats] = iter(())
         self._waiting: deque[Job] = deque()
         self._refusal: tuple[Outcome, str] | None = None
+        self._taken: Job | None = None
         self._lock = threading.Lock()
 
     def submit(self, goal: Floats) -> Job:
@@ -67,13 +68,20 @@ class Jobs:
 
     def take(self) -> Job | None:
         with self._lock:
-            while self._waiting:
-                job = self._waiting.popleft()
-                if not job.cancelled:
-                    return job
-                job.finish(Outcome.CANCELLED)
-        goal = next(self.episodes, None)
-        return None if goal is None else Job(goal, episode=True)
+            while self._waiting and self._waiting[0].cancelled:
+                self._waiting.popleft().finish(Outcome.CANCELLED)
+            if self._waiting:
+                self._taken = self._waiting.popleft()
+            else:
+                goal = next(self.episodes, None)
+                self._taken = None if goal is None else Job(goal, episode=True)
+            return self._taken
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.episodes = iter(())
+            for job in filter(None, (self._taken, *self._waiting)):
+                job.cancel()
 
     def refuse(self, outcome: Outcome, cause: str) -> None:
         """End the jobs that wait and those to come, so that no old goal can move the arm after a reset."""

@@ -10,6 +10,8 @@ class Orders:
     jobs: Jobs = field(default_factory=Jobs)
     wait: bool = False
     """With no job, hold rather than park; after a fault, stay for a reset rather than leave."""
+    grip: float | None = None
+    """None leaves the gripper alone."""
     park: bool = False
     reset: bool = False
     stop: str | None = None

@@ -1,11 +1,12 @@
-"""The service's name, and its failures in words."""
+"""The services' names, and their failures in words."""
 
 import grpc
 
 from robopg.wire.address import Address
-from robopg.wire.generated import policy_pb2
+from robopg.wire.generated import driver_pb2, policy_pb2
 
 SERVICE: str = policy_pb2.DESCRIPTOR.services_by_name["PolicyService"].full_name
+DRIVER_SERVICE: str = driver_pb2.DESCRIPTOR.services_by_name["DriverService"].full_name
 
 
 def explain(error: grpc.RpcError, address: Address) -> str:
@@ -14,5 +15,8 @@ def explain(error: grpc.RpcError, address: Address) -> str:
         return f"No policy server answers at {address}. Start one with: robopg serve POLICY --listen {address}"
     if error.code() == grpc.StatusCode.UNIMPLEMENTED:
         return f"The server at {address} is not a robopg policy server."
-    details = "".join(letter if letter.isprintable() else " " for letter in error.details() or error.code().name)
-    return f"The server at {address} said: {details:.600}"
+    return f"The server at {address} said: {printable(error)}"
+
+
+def printable(error: grpc.RpcError) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in error.details() or error.code().name)[:600]

@@ -1,0 +1,3 @@
+from robopg.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""drive."""
+
+import re
+import sys
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from robopg.cli.output import ArmName, Json, Seed, say, show
+from robopg.errors import InputError, RobopgError
+
+JOBS_ADDRESS = "127.0.0.1:50052"
+
+
+def drive(
+    arm: ArmName,
+    port: Annotated[str, Option(metavar="PATH", help="The serial port, or a SocketCAN interface such as can0.")],
+    server: Annotated[str | None, Option(metavar="ADDR", help="A policy server.")] = None,
+    policy: Annotated[
+        str | None, Option(metavar="FILE", help="A policy to run here; with --server, the name of one of its own.")
+    ] = None,
+    episodes: Annotated[int | None, Option(help="By default one for each --goal, or else one.")] = None,
+    goals: Annotated[
+        list[str] | None, Option("--goal", metavar="X,Y,Z", help="In metres. May be repeated. By default, random.")
+    ] = None,
+    wait: Annotated[bool, Option("--wait", help="Hold, and take goals over gRPC until told to park.")] = False,
+    listen: Annotated[str, Option(metavar="ADDR", help="Where --wait takes goals.")] = JOBS_ADDRESS,
+    log: Annotated[Path | None, Option(metavar="DIR", help="Record an MCAP file in this folder.")] = None,
+    speed: Annotated[float, Option(help="The share of the speed limits to use; 0.25 for a first run.")] = 1.0,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be sent, with torque left off.")] = False,
+    seed: Seed = 0,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before torque goes on.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Drive an arm: torque on, home, the episodes, park. Ctrl-C or a fault leaves it holding."""
+    from robopg.cli.live import watching
+    from robopg.drive import Driver
+
+    points = [parse_goal(text) for text in goals or ()]
+    driver = Driver(
+        arm, port, server=server, policy=policy, log=log, speed=speed, dry_run=dry_run, listen=listen if wait else None
+    )
+    with closing(driver):
+        driver.plan(0 if wait and episodes is None and not points else episodes, points, seed)
+        if not (yes or dry_run):
+            _confirm(f"{driver.arm.name} on {port} is about to move. Is it clear, with its emergency stop at hand?")
+        if driver.address:
+            say(f"Listening on {driver.address}")
+        with watching(driver, setpoints=dry_run):
+            summary = driver.run(wait=wait)
+    show(asdict(summary), as_json)
+    if summary.fault:
+        left = (
+            "" if summary.parked or dry_run else " Torque was not switched off: support the arm before cutting power."
+        )
+        raise RobopgError(summary.fault + left)
+
+
+def parse_goal(text: str) -> list[float]:
+    try:
+        x, y, z = map(float, re.split(r"\s*[,;]\s*|\s+", text.strip(" ()[]")))
+    except ValueError:
+        raise InputError(f"A goal is x,y,z in metres, with decimal points, as in 0.3,-0.1,0; got {text!r}.") from None
+    return [x, y, z]
+
+
+def _confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise InputError("There is no terminal to ask whether the arm is clear. If it is, pass --yes.")
+    say(f"{question} [y/N]")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise RobopgError("Not confirmed, so torque did not go on.")

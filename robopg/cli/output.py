@@ -1,0 +1,33 @@
+"""What the commands print: results on standard output, all else on standard error."""
+
+import json
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+ArmName = Annotated[str, typer.Option("--arm", metavar="ARM", help="openarm, fr3, or an arm file.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same draws.")]
+
+
+def one_line(text: object) -> str:
+    """File names and messages from elsewhere must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+
+
+def say(text: object) -> None:
+    with suppress(OSError):  # the terminal may be gone, as after a hang-up
+        print(one_line(text), file=sys.stderr, flush=True)
+
+
+def show(result: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, default=str), flush=True)
+        return
+    for name, value in result.items():
+        for item in value if isinstance(value, list) and value else [value]:
+            text = f"{item:.4g}" if isinstance(item, float) else "none" if item in (None, []) else item
+            print(one_line(f"{name.replace('_', ' ')}: {text}"), flush=True)

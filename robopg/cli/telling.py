@@ -1,0 +1,38 @@
+"""tell."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from robopg.cli.driving import JOBS_ADDRESS, parse_goal
+from robopg.cli.output import Json, show
+from robopg.errors import InputError
+
+
+def tell(
+    order: Literal["reach", "grip", "cancel", "reset", "park", "status"],
+    value: Annotated[str, Argument(help="For reach, X,Y,Z in metres. For grip, 0 (closed) to 1 (open).")] = "",
+    driver: Annotated[str, Option(metavar="ADDR")] = JOBS_ADDRESS,
+    as_json: Json = False,
+) -> None:
+    """Give an order to a driver that was started with --wait."""
+    from robopg.wire.driver_client import DriverClient
+
+    client = DriverClient(driver)
+    if order == "reach":
+        reply = client.reach(parse_goal(value))
+        outcome = reply.Outcome.Name(reply.outcome).lower().replace("_", " ")
+        distance = reply.distance if reply.HasField("distance") else None
+        show({"outcome": outcome, "distance": distance, "cause": reply.cause or None}, as_json)
+        raise Exit(reply.outcome != reply.REACHED)
+    if order == "grip":
+        try:
+            opening = float(value)
+        except ValueError:
+            raise InputError(f"grip takes an opening from 0 to 1; got {value!r}.") from None
+        status = client.grip(opening)
+    elif value:
+        raise InputError(f"{order} takes no value; got {value!r}.")
+    else:
+        status = getattr(client, order)()
+    show({"state": status.state, "cause": status.cause or None}, as_json)

@@ -1,0 +1,87 @@
+"""DriverService: a driver's jobs over gRPC."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from robopg.drive.states import State
+from robopg.errors import InputError, RobopgError
+from robopg.wire.address import parse_address
+from robopg.wire.generated import driver_pb2 as messages
+from robopg.wire.hosting import host
+from robopg.wire.service import DRIVER_SERVICE
+
+if TYPE_CHECKING:
+    from robopg.drive.driver import Driver
+
+_CHECK = 0.01
+
+
+@contextmanager
+def taking_jobs(driver: "Driver", listen: str) -> Iterator[str]:
+    """Gives the bound address."""
+    bound: Future[str] = Future()
+    stop = threading.Event()
+    with ThreadPoolExecutor(1, "jobs") as thread:
+        hosting = thread.submit(host, DRIVER_SERVICE, _service(driver), parse_address(listen), bound.set_result, stop)
+        try:
+            either: list[Future[Any]] = [bound, hosting]
+            wait(either, return_when="FIRST_COMPLETED")
+            if hosting.done():
+                hosting.result()
+            yield bound.result()
+        finally:
+            stop.set()
+
+
+def _service(driver: "Driver") -> grpc.GenericRpcHandler:
+    async def reach(request: messages.ReachRequest) -> messages.ReachReply:
+        job = driver.submit(list(request.goal))
+        try:
+            while job.outcome is None:
+                await asyncio.sleep(_CHECK)
+        finally:
+            job.cancel()  # does nothing to a job that has ended
+        return messages.ReachReply(outcome=job.outcome.name, distance=job.distance, cause=job.cause)
+
+    def order(act: Callable[[Any], None]) -> Callable[[Any], Awaitable[messages.DriverStatus]]:
+        async def handle(request: Any) -> messages.DriverStatus:
+            await asyncio.to_thread(act, request)
+            if (status := driver.status) is None:
+                return messages.DriverStatus(state=State.OFF)
+            return messages.DriverStatus(state=status.state, cause=status.cause, position=status.reading.position)
+
+        return handle
+
+    def grip(request: messages.GripRequest) -> None:
+        if not request.HasField("opening"):
+            raise InputError("opening is missing.")
+        driver.grip(request.opening)
+
+    methods = {
+        "Reach": _method(reach, messages.ReachRequest),
+        "Grip": _method(order(grip), messages.GripRequest),
+        "Cancel": _method(order(lambda _: driver.cancel()), messages.DriverRequest),
+        "Reset": _method(order(lambda _: driver.reset()), messages.DriverRequest),
+        "Park": _method(order(lambda _: driver.park()), messages.DriverRequest),
+        "Status": _method(order(lambda _: None), messages.DriverRequest),
+    }
+    return grpc.method_handlers_generic_handler(DRIVER_SERVICE, methods)
+
+
+def _method(handle: Callable[[Any], Awaitable[Any]], request_type: Any) -> Any:
+    async def call(data: bytes, context: Any) -> Any:
+        try:
+            return (await handle(request_type.FromString(data))).SerializeToString()
+        except (DecodeError, InputError) as error:
+            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+        except RobopgError as error:
+            await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
+
+    return grpc.unary_unary_rpc_method_handler(call)
