@@ -1,6 +1,7 @@
 """The arm file: joints, limits, gains and geometry, and the kinematics that follow from it."""
 
 from robopg.arm.file import ArmSource, built_in_arms, load_arm
-from robopg.arm.model import Arm, Box, Joint
+from robopg.arm.geometry import Box
+from robopg.arm.model import Arm, Joint
 
 __all__ = ["Arm", "ArmSource", "Box", "Joint", "built_in_arms", "load_arm"]

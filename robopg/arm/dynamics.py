@@ -25,6 +25,34 @@ def _carried(acceleration: Triple, spin: Triple, spin_up: Triple, lever: Triple)
     return plus(plus(acceleration, cross(spin_up, lever), 1.0), cross(spin, cross(spin, lever)), 1.0)
 
 
+@kernel()
+def fill_torque(
+    bodies: Floats, frames: Floats, velocities: Floats, accelerations: Floats, loads: Floats, torques: Floats
+) -> None:
+    """For links placed at `frames`. `loads` is scratch: (joints, 6)."""
+    # A base that accelerates upwards stands in for gravity.
+    origin, acceleration, spin, spin_up = ZERO, (0.0, 0.0, GRAVITY), ZERO, ZERO
+    for joint, frame in enumerate(frames):
+        body, axis, turn = bodies[joint], triple(frame, AXIS), turn_of(frame)
+        acceleration = _carried(acceleration, spin, spin_up, plus(triple(frame, ORIGIN), origin, -1.0))
+        spin_up = plus(plus(spin_up, axis, accelerations[joint]), cross(spin, axis), velocities[joint])
+        origin, spin = triple(frame, ORIGIN), plus(spin, axis, velocities[joint])
+        center = in_base(frame, triple(body, _CENTER))
+        force = plus(ZERO, _carried(acceleration, spin, spin_up, plus(center, origin, -1.0)), body[_MASS])
+        moment = plus(_inertia_times(body, turn, spin_up), cross(spin, _inertia_times(body, turn, spin)), 1.0)
+        for column, value in enumerate(force + plus(moment, cross(center, force), 1.0)):
+            loads[joint, column] = value
+    force, moment = ZERO, ZERO
+    for joint in range(len(frames) - 1, -1, -1):
+        force, moment = plus(force, triple(loads[joint], 0), 1.0), plus(moment, triple(loads[joint], 3), 1.0)
+        about_joint = plus(moment, cross(triple(frames[joint], ORIGIN), force), -1.0)
+        torques[joint] = (
+            dot(triple(frames[joint], AXIS), about_joint)
+            + bodies[joint, _ARMATURE] * accelerations[joint]
+            + bodies[joint, _DAMPING] * velocities[joint]
+        )
+
+
 @kernel(reads(2), reads(2), reads(2), reads(2), reads(2), writes(2))
 def _torques(
     chain: Floats, bodies: Floats, poses: Floats, velocities: Floats, accelerations: Floats, torques: Floats
@@ -32,40 +60,19 @@ def _torques(
     frames, loads = np.empty((len(chain), FRAME_SIZE)), np.empty((len(chain), 6))
     for row, pose in enumerate(poses):
         place(chain, pose, frames)
-        # A base that accelerates upwards stands in for gravity.
-        origin, acceleration, spin, spin_up = ZERO, (0.0, 0.0, GRAVITY), ZERO, ZERO
-        for joint, frame in enumerate(frames):
-            body, axis, turn = bodies[joint], triple(frame, AXIS), turn_of(frame)
-            acceleration = _carried(acceleration, spin, spin_up, plus(triple(frame, ORIGIN), origin, -1.0))
-            spin_up = plus(plus(spin_up, axis, accelerations[row, joint]), cross(spin, axis), velocities[row, joint])
-            origin, spin = triple(frame, ORIGIN), plus(spin, axis, velocities[row, joint])
-            center = in_base(frame, triple(body, _CENTER))
-            force = plus(ZERO, _carried(acceleration, spin, spin_up, plus(center, origin, -1.0)), body[_MASS])
-            moment = plus(_inertia_times(body, turn, spin_up), cross(spin, _inertia_times(body, turn, spin)), 1.0)
-            for column, value in enumerate(force + plus(moment, cross(center, force), 1.0)):
-                loads[joint, column] = value
-        force, moment = ZERO, ZERO
-        for joint in range(len(chain) - 1, -1, -1):
-            force, moment = plus(force, triple(loads[joint], 0), 1.0), plus(moment, triple(loads[joint], 3), 1.0)
-            about_joint = plus(moment, cross(triple(frames[joint], ORIGIN), force), -1.0)
-            torques[row, joint] = (
-                dot(triple(frames[joint], AXIS), about_joint)
-                + bodies[joint, _ARMATURE] * accelerations[row, joint]
-                + bodies[joint, _DAMPING] * velocities[row, joint]
-            )
+        fill_torque(bodies, frames, velocities[row], accelerations[row], loads, torques[row])
+
+
+def bodies_of(arm: Arm) -> Floats:
+    links = (arm.column(f"link.{name}") for name in ("center_of_mass", "inertia", "mass"))
+    return np.column_stack([*links, *(arm.estimates(name).mean(axis=0) for name in ("armature", "damping"))])
 
 
 class Dynamics:
     """Of the declared arm, with the mean of its two drivetrain estimates and no dry friction."""
 
     def __init__(self, arm: Arm) -> None:
-        self._chain = chain_of(arm)
-        self._bodies = np.column_stack(
-            [
-                *(arm.column(f"link.{name}") for name in ("center_of_mass", "inertia", "mass")),
-                *(arm.estimates(name).mean(axis=0) for name in ("armature", "damping")),
-            ]
-        )
+        self._chain, self._bodies = chain_of(arm), bodies_of(arm)
 
     def torque(self, position: Floats, velocity: Floats, acceleration: Floats) -> Floats:
         """The feed-forward for a command: gravity, inertia and viscous friction. All are (..., joints); N·m."""

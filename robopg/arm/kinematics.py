@@ -4,6 +4,8 @@ Compiled here rather than asked of MuJoCo: the driver and the server then need n
 spends its time on physics. The tests hold every result to MuJoCo's.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numba import float64
 
@@ -18,6 +20,19 @@ ORIGIN, AXIS, TURN, FRAME_SIZE = 0, 3, 6, 10
 def chain_of(arm: Arm) -> Floats:
     unit = (c / np.linalg.norm(c, axis=1, keepdims=True) for c in map(arm.column, ("link.axis", "link.orientation")))
     return np.column_stack([arm.column("link.position"), *unit])
+
+
+def levers(arm: Arm, link: int, point: Sequence[float]) -> Floats:
+    """For each joint, a distance from its axis that a point of `link` never exceeds; zero if it does not move it."""
+    chain, result = chain_of(arm), np.zeros(len(arm.joints))
+    # The point is always within `beyond` of `offset`, which is fixed in the frame of the link at hand.
+    offset, beyond = np.array(point, np.float64), 0.0
+    for joint in range(link, -1, -1):
+        axis = chain[joint, AXIS:TURN]
+        on_axis = axis * (offset @ axis)
+        result[joint] = beyond = beyond + float(np.linalg.norm(offset - on_axis))
+        offset = chain[joint, ORIGIN:AXIS] + rotate(turn_of(chain[joint]), triple(on_axis, 0))
+    return result
 
 
 @kernel()

@@ -6,27 +6,10 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from robopg.arm.geometry import BASE, FLOOR, Box, Capsules, Vector, Workspace
 from robopg.arm.wiring import BusSettings, Gripper, Motor
-from robopg.arrays import Bools, Floats
+from robopg.arrays import Floats
 from robopg.settings import Settings
-
-Vector = tuple[float, float, float]
-
-
-class Box(Settings):
-    """Two opposite corners in the arm's base frame, m."""
-
-    low: Vector
-    high: Vector
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if any(low >= high for low, high in zip(self.low, self.high, strict=True)):
-            raise ValueError("low must be below high in x, y and z.")
-        return self
-
-    def contains(self, points: Floats) -> Bools:
-        return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))
 
 
 class Link(Settings):
@@ -40,6 +23,8 @@ class Link(Settings):
     center_of_mass: Vector
     inertia: tuple[PositiveFloat, PositiveFloat, PositiveFloat, float, float, float]
     """xx yy zz xy xz yz about the centre of mass, kg·m²."""
+    capsules: Capsules = ()
+    """What covers the link, for collision checks."""
 
     @model_validator(mode="after")
     def _has_direction(self) -> Self:
@@ -66,6 +51,8 @@ class JointLimits(Settings):
     """How far a joint at rest may be from its command, rad. More than that is contact, and a fault."""
     rated_speed: PositiveFloat
     """What the joint itself may reach, overshoot included, rad/s."""
+    effort: PositiveFloat
+    """The most torque that a commanded motion may take, N·m. The rest of `torque` is the servo's, to correct with."""
     torque: PositiveFloat
     """The most that the motor gives, N·m."""
 
@@ -73,6 +60,8 @@ class JointLimits(Settings):
     def _consistent(self) -> Self:
         if self.lower + self.margin >= self.upper - self.margin:
             raise ValueError("no range is left between lower + margin and upper − margin.")
+        if self.effort > self.torque:
+            raise ValueError(f"effort {self.effort} is above torque {self.torque}.")
         if self.tracking >= self.lead:
             raise ValueError("tracking must be less than lead, or contact would never be noticed.")
         if self.speed > self.rated_speed:
@@ -147,11 +136,22 @@ class Arm(Settings):
     """The tool point in the last link's frame, m."""
     goal_box: Box
     """Where the reach task puts its starts and goals."""
+    workspace: Workspace = Workspace()
     bus: BusSettings | None = None
     gripper: Annotated[Gripper | None, BeforeValidator(lambda value: None if value is False else value)] = None
     """`gripper = false` takes away that of the arm which a file extends."""
     joints: Annotated[dict[str, Joint], Field(min_length=1, max_length=64)]
     """From the base outwards."""
+
+    @model_validator(mode="after")
+    def _named_once(self) -> Self:
+        names = [BASE, FLOOR, *self.joints, *self.workspace.keep_out]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"{twice!r} names two things among the joints, the keep-outs, base and floor.")
+        for pair in self.workspace.ignore:
+            if not self.joints.keys() & pair:
+                raise ValueError(f"workspace.ignore has {list(pair)}, which names no joint.")
+        return self
 
     @model_validator(mode="after")
     def _wired(self) -> Self:

@@ -68,7 +68,7 @@ def view(arm: Arm, status: Status) -> Group:
             f"{joint.limits.lowest_command:+.2f} {joint.limits.highest_command:+.2f}",
             f"{reading.velocity[index]:+.2f}",
             f"{reading.torque[index]:+.1f}",
-            f"{reading.temperature[index]:.0f}",
+            "" if reading.temperature is None else f"{reading.temperature[index]:.0f}",
             " ".join(str(limit.name).lower() for limit in Limit(int(status.limits[index]))),
         )
     state = Text.assemble((status.state.upper(), f"bold {_COLOURS.get(status.state, '')}"), " ", one_line(status.cause))

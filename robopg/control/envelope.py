@@ -4,112 +4,68 @@ A tick passes only if braking from it stays inside every limit. Otherwise it is 
 tick before proved safe goes on. So a safe way to rest always exists, and to hold is to take it.
 """
 
-from enum import IntFlag
-
 import numpy as np
-from numba import float64, uint16
 
 from robopg.arm import Arm
-from robopg.arrays import Bools, Flags, Floats, kernel, reads, writes
-from robopg.control.profile import after_tick, braking_bound, braking_span, landing_acceleration, next_acceleration
+from robopg.arm.kinematics import as_rows
+from robopg.arrays import Bools, Flags, Floats, kernel
+from robopg.control.each_joint import joint_tick
+from robopg.control.limit import Limit
+from robopg.control.margins import Margins, fill_margins, margins_of, new_scratch
+from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
 from robopg.control.state import Command
+from robopg.control.whole_arm import keep_margins, new_work
+
+__all__ = ["STALE_TICKS", "Envelope", "Limit"]
 
 STALE_TICKS = 6
 """A measurement older than this many bus ticks is refused."""
 
-
-class Limit(IntFlag):
-    """Why a joint did not do just what it was asked."""
-
-    POSITION = 1
-    SPEED = 2
-    ACCELERATION = 4
-    JERK = 8
-    LEAD = 16
-    NOT_FINITE = 32
-    STALE = 64
-
-
-_POSITION, _SPEED, _ACCELERATION, _JERK, _LEAD, _NOT_FINITE, _STALE = (limit.value for limit in Limit)
-_HALVINGS = 5
+_NOT_FINITE, _STALE = Limit.NOT_FINITE.value, Limit.STALE.value
 
 
 @kernel()
-def _joint_tick(
-    position: float, velocity: float, acceleration: float, target: float, measured: float, limits: Floats, dt: float
-) -> tuple[float, int]:
-    """One joint's next acceleration, and the limits that shaped it."""
-    lowest, highest, speed, most, change, lead = limits[0], limits[1], limits[2], limits[3], limits[4], limits[5]
-    acted = _SPEED if abs(target) > speed else 0
-    target = min(max(target, -speed), speed)
-    wanted = next_acceleration(velocity, acceleration, target, most, change, dt)
-    if wanted != landing_acceleration(target - velocity, change, dt):
-        acted |= _ACCELERATION if abs(wanted) == most else _JERK
-    if target == 0.0:
-        return wanted, acted
-
-    low, high = max(lowest, measured - lead), min(highest, measured + lead)
-    reached, moving = after_tick(position, velocity, wanted, dt)
-    room = braking_bound(moving, wanted, most, change, dt)
-    if low <= reached - room and reached + room <= high:
-        return wanted, acted
-
-    # A joint that starts outside its range, or that a push has left too far from its command, may do anything that is
-    # no worse than braking. So it can only come back, and the command is never dragged along.
-    braking_low, braking_high = braking_span(position, velocity, acceleration, most, change, dt)
-    low, high = min(low, braking_low), max(high, braking_high)
-    safe, trial = next_acceleration(velocity, acceleration, 0.0, most, change, dt), wanted
-    for halving in range(_HALVINGS + 1):
-        reached, moving = after_tick(position, velocity, trial, dt)
-        span_low, span_high = braking_span(reached, moving, trial, most, change, dt)
-        if low <= span_low and span_high <= high:
-            safe = trial
-            if halving == 0:
-                break
-        else:
-            if halving == 0:
-                at_range = highest <= measured + lead if span_high > high else lowest >= measured - lead
-                acted |= _POSITION if at_range else _LEAD
-            wanted = trial
-        trial = (safe + wanted) / 2
-    return safe, acted
-
-
-@kernel(reads(2), float64, reads(2), reads(2), reads(2), reads(2), reads(2), reads(1), writes(4), writes(2, uint16))
 def _advance(
-    limits: Floats,
-    dt: float,
-    positions: Floats,
-    velocities: Floats,
-    accelerations: Floats,
-    targets: Floats,
-    measured: Floats,
-    ages: Floats,
-    path: Floats,
-    acted: Flags,
+    limits: Floats, margins: Margins, dt: float, longest: int, given: Floats, path: Floats, acted: Flags
 ) -> None:
-    for arm in range(len(positions)):
-        refused = 0 if 0 <= ages[arm] <= STALE_TICKS * dt else _STALE
-        for joint in range(len(limits)):
-            if not (np.isfinite(targets[arm, joint]) and np.isfinite(measured[arm, joint])):
+    """A row of `given` is an arm's state, then its target velocities, its measured positions and their age."""
+    joints = len(limits)
+    work, wanted, brake = new_work(margins, longest), np.empty(joints), np.empty(joints)
+    for arm in range(len(given)):
+        state, targets, measured = given[arm, : 3 * joints], given[arm, 3 * joints :], given[arm, 4 * joints :]
+        refused = 0 if 0 <= given[arm, -1] <= STALE_TICKS * dt else _STALE
+        for joint in range(joints):
+            if not (np.isfinite(targets[joint]) and np.isfinite(measured[joint])):
                 refused |= _NOT_FINITE
-        for joint in range(len(limits)):
-            position, velocity, acceleration = positions[arm, joint], velocities[arm, joint], accelerations[arm, joint]
-            target = 0.0 if refused else targets[arm, joint]
-            acted[arm, joint] = refused
-            for tick in range(path.shape[2]):
-                acceleration, why = _joint_tick(
-                    position, velocity, acceleration, target, measured[arm, joint], limits[joint], dt
-                )
-                position, velocity = after_tick(position, velocity, acceleration, dt)
-                path[0, arm, tick, joint] = position
-                path[1, arm, tick, joint] = velocity
-                path[2, arm, tick, joint] = acceleration
+        acted[arm] = refused
+        for tick in range(path.shape[2]):
+            braking = True
+            for joint in range(joints):
+                position, velocity, acceleration = state[joint], state[joints + joint], state[2 * joints + joint]
+                target, own = 0.0 if refused else targets[joint], limits[joint]
+                wanted[joint], why = joint_tick(position, velocity, acceleration, target, measured[joint], own, dt)
+                brake[joint] = next_acceleration(velocity, acceleration, 0.0, own[MOST], own[CHANGE], dt)
                 acted[arm, joint] |= why
+                braking &= wanted[joint] == brake[joint]
+            if not braking:
+                keep_margins(margins, limits, dt, state, wanted, brake, work, acted[arm])
+            for joint in range(joints):
+                state[joint], state[joints + joint] = after_tick(state[joint], state[joints + joint], wanted[joint], dt)
+                state[2 * joints + joint] = wanted[joint]
+                for part in range(3):
+                    path[part, arm, tick, joint] = state[part * joints + joint]
+
+
+@kernel()
+def _room(margins: Margins, poses: Floats) -> Floats:
+    scratch, room = new_scratch(margins), np.empty((len(poses), len(margins.shapes.pairs)))
+    for row in range(len(poses)):
+        fill_margins(margins, poses[row], False, scratch, room[row])
+    return room
 
 
 class Envelope:
-    """Limits on position, speed, acceleration, jerk and lead over the measurement. It keeps no state of its own."""
+    """Every limit of an arm file. It keeps no state of its own."""
 
     def __init__(self, arm: Arm) -> None:
         self.tick = arm.tick
@@ -119,6 +75,12 @@ class Envelope:
         self._limits = np.column_stack(
             [self.lowest, self.highest, self.speed, self.acceleration, self._change, arm.column("limits.lead")]
         )
+        self._margins = margins_of(arm)
+        self._longest = (
+            int((self.speed / (self.acceleration * arm.tick) + 3 * self.acceleration / self._change).max()) + 8
+        )
+        home = arm.column("home")[None]
+        self.advance(Command.at_rest(home), 0 * home, home, np.zeros(1), 1)  # compile now, not with the arm moving
 
     def advance(
         self, command: Command, velocity: Floats, measured: Floats, age: Floats, ticks: int
@@ -134,8 +96,13 @@ class Envelope:
             if array.shape != shape:
                 raise ValueError(f"Expected arrays of shape {shape}, got {array.shape}.")
         path, acted = np.empty((3, shape[0], ticks, shape[1])), np.empty(shape, np.uint16)
-        _advance(self._limits, self.tick, *command, velocity, measured, age, path, acted)
+        given = np.concatenate([*command, velocity, measured, age[:, None]], axis=1, dtype=np.float64)
+        _advance(self._limits, self._margins, self.tick, self._longest, np.ascontiguousarray(given), path, acted)
         return Command(path[0], path[1], path[2]), acted
+
+    def room(self, poses: Floats) -> Floats:
+        """How much further than the clearance each checked pair of shapes is apart: (poses, pairs), m."""
+        return _room(self._margins, np.array(as_rows(poses, len(self._limits)), np.float64, order="C"))
 
     def admits(self, command: Command) -> Bools:
         """Whether each arm's command, which came from elsewhere, can brake without breaking a limit on its motion."""

@@ -7,6 +7,9 @@ import math
 
 from robopg.arrays import kernel
 
+LOWEST, HIGHEST, SPEED, MOST, CHANGE, LEAD = range(6)
+"""The columns of a table with a row of limits for each joint."""
+
 
 @kernel()
 def landing_acceleration(gap: float, change: float, dt: float) -> float:

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat
 from robopg.arm import Arm, Box
 from robopg.arm.kinematics import Kinematics, joint_step
 from robopg.arrays import Bools, Floats
+from robopg.control.envelope import Envelope
 from robopg.errors import InputError
 from robopg.settings import Settings
 
@@ -40,12 +41,13 @@ class Reach(Settings):
 
 
 class Goals:
-    """The points of a box that an arm's tool can reach."""
+    """The points of a box that an arm's tool can reach, inside the envelope."""
 
     def __init__(self, arm: Arm, box: Box) -> None:
         self._name, self._box, self._kinematics = arm.name, box, Kinematics(arm)
+        self._envelope = Envelope(arm)
         self._home = arm.column("home")
-        self._range = arm.column("limits.lowest_command"), arm.column("limits.highest_command")
+        self._range = self._envelope.lowest, self._envelope.highest
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Points drawn evenly from the reachable part of the box, and a random pose at each: (count, 3 | joints)."""
@@ -72,7 +74,9 @@ class Goals:
                 f"{self._box.low} to {self._box.high} m."
             )
         if not self._solve(np.tile(point, (32, 1)), np.random.default_rng(0))[1].any():
-            raise InputError(f"The goal {tuple(point.tolist())} is out of {self._name}'s reach.")
+            raise InputError(
+                f"The goal {tuple(point.tolist())} is out of {self._name}'s reach, or too near a keep-out."
+            )
         return point
 
     def _solve(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
@@ -81,4 +85,5 @@ class Goals:
         for _ in range(40):
             tool, jacobian = self._kinematics.tool_and_jacobian(pose)
             pose = np.clip(pose + np.clip(joint_step(jacobian, points - tool, 0.03), -0.3, 0.3), *self._range)
-        return pose, np.linalg.norm(points - self._kinematics.tool(pose), axis=1) < 1e-3
+        there = np.linalg.norm(points - self._kinematics.tool(pose), axis=1) < 1e-3
+        return pose, there & (self._envelope.room(pose) >= 0).all(axis=1)

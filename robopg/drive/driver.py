@@ -214,4 +214,5 @@ def drive(
 def _slowed(arm: Arm, share: float) -> Arm:
     """Only the speeds: braking keeps its full strength."""
     joints = {name: {"limits": {"speed": joint.limits.speed * share}} for name, joint in arm.joints.items()}
-    return Arm.parse(merged(arm.model_dump(), {"joints": joints}), arm.name)
+    workspace = {"tool_speed": arm.workspace.tool_speed * share}
+    return Arm.parse(merged(arm.model_dump(), {"joints": joints, "workspace": workspace}), arm.name)

@@ -1,5 +1,7 @@
 """From a wanted joint speed to the set-point for the bus. Nothing else in the driver makes a set-point."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from robopg.arm import Arm
@@ -13,6 +15,7 @@ RAMP_TIME = 0.5
 """For torque to come on, and to go off, s."""
 _GENTLE_SPEED, _GENTLE_BRAKING, _FINAL_APPROACH = 0.4, 0.2, 10.0
 _THERE = 1e-3
+_ROUTE_SAMPLES = 100
 
 
 class Motion:
@@ -40,13 +43,13 @@ class Motion:
             0
         ].end()
 
-    def advance(self, velocity: Floats, reading: Reading, age: float) -> Setpoint:
+    def advance(self, velocity: Floats, reading: Reading, age: float, grip: float | None) -> Setpoint:
         path, limits = self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), 1)
         self.command, self.limits = path.end(), limits[0]
         torque = self._dynamics.torque(*self.command)[0]
         if self.engaged < 1 or self.strength < 1:
             torque = self.strength * (self.engaged * torque + (1 - self.engaged) * self._first_torque)
-        self.setpoint = Setpoint(self.command.position[0], self.command.velocity[0], torque, self.strength)
+        self.setpoint = Setpoint(self.command.position[0], self.command.velocity[0], torque, self.strength, grip)
         return self.setpoint
 
     def ramp_on(self) -> bool:
@@ -57,6 +60,16 @@ class Motion:
     def ramp_off(self) -> bool:
         self.strength = max(0.0, self.strength - self._ramp_step)
         return self.strength == 0
+
+    def route(self, *choices: list[Floats]) -> list[Floats] | None:
+        """The first choice of poses whose straight lines keep the clearance, or at least no less than there is now."""
+        start = self.command.position[0]
+        least = np.minimum(self.envelope.room(start), 0) - 1e-6
+        for poses in choices:
+            lines = [np.linspace(a, b, _ROUTE_SAMPLES) for a, b in pairwise([start, *poses])]
+            if (self.envelope.room(np.concatenate(lines)) >= least).all():
+                return poses
+        return None
 
     def towards(self, pose: Floats) -> Floats | None:
         """The speed for a gentle, straight line through joint space to `pose`; None once at rest there."""

@@ -54,6 +54,7 @@ class Supervisor:
         self.attempt: Attempt | None = None
         self._homed, self._ticks_at_rest, self._polls_left = False, 0, 0
         self._relief: Floats | None = None
+        self._route: list[Floats] | None = None
         self._behaviours: dict[State, Callable[[], Floats]] = {
             State.ENABLING: self._enabling,
             State.HOMING: self._homing,
@@ -103,7 +104,7 @@ class Supervisor:
         velocity = self._behaviours[self.state]()
         if self.state is State.OFF:
             return False
-        self._bus.write(self.motion.advance(velocity, self.reading, self._age))
+        self._bus.write(self.motion.advance(velocity, self.reading, self._age, self._orders.grip))
         self._ticks_at_rest = self._ticks_at_rest + 1 if self.motion.at_rest else 0
         return True
 
@@ -133,7 +134,7 @@ class Supervisor:
         return self.motion.still
 
     def _homing(self) -> Floats:
-        if (velocity := self._travel(self._home, "home")) is None:
+        if (velocity := self._travel("home", [self._home])) is None:
             self._homed = True
             self._enter(State.WAITING, "")
         return self.motion.still if velocity is None else velocity
@@ -205,7 +206,7 @@ class Supervisor:
         return self.motion.still
 
     def _parking(self) -> Floats:
-        if (velocity := self._travel(self._rest, "rest")) is None and self._fresh:
+        if (velocity := self._travel("rest", [self._rest], [self._home, self._rest])) is None and self._fresh:
             self._enter(State.RELEASING, "Torque ramps off.")
         return self.motion.still if velocity is None else velocity
 
@@ -217,12 +218,23 @@ class Supervisor:
         self.motion.ramp_off()
         return self.motion.still
 
-    def _travel(self, pose: Floats, name: str) -> Floats | None:
-        velocity = self.motion.towards(pose)
-        if velocity is not None and self._ticks_at_rest * self._arm.tick >= _STUCK:
-            self.trip(f"The envelope bars the way to the {name} pose.")
+    def _travel(self, name: str, *choices: list[Floats]) -> Floats | None:
+        """Come to rest, choose a clear route, and follow it. None at its end."""
+        if self._route is None and self.motion.at_rest:
+            self._route = self.motion.route(*choices)
+            if self._route is None:
+                self.trip(f"No straight way to the {name} pose is clear of the floor, the keep-outs and the arm.")
+        if self._route is None:
             return self.motion.still
-        return velocity
+        while self._route:
+            if (velocity := self.motion.towards(self._route[0])) is None:
+                self._route.pop(0)
+            elif self._fresh and self._ticks_at_rest * self._arm.tick >= _STUCK:
+                self.trip(f"The envelope bars the way to the {name} pose.")
+                return self.motion.still
+            else:
+                return velocity
+        return None
 
     def _leave(self, cause: str) -> None:
         self.fault = self.fault or cause
@@ -243,5 +255,5 @@ class Supervisor:
 
     def _enter(self, state: State, cause: str) -> None:
         assert state in TRANSITIONS[self.state], (self.state, state)
-        self.state, self.cause, self._ticks_at_rest = state, cause, 0
+        self.state, self.cause, self._ticks_at_rest, self._route = state, cause, 0, None
         self._journal.event(self._now, state, cause)

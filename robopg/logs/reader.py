@@ -41,7 +41,7 @@ def read_log(path: str | Path) -> Log:
 def _read(file: McapFile, path: Path) -> Log:
     messages = file.messages()
     setup = _setup(messages, file.finished, path)
-    arm, contract = Arm.parse(json.loads(setup.arm), path), Contract.from_json(setup.contract, path)
+    arm, contract = Arm.parse(json.loads(setup.arm), path), Contract.parse_json(setup.contract, path)
     try:
         spec = contract.on_arm(arm)
     except InputError as error:

@@ -1,11 +1,12 @@
 """What a policy promises and needs. Reading it takes neither torch nor ONNX Runtime."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import PositiveInt, model_validator
 
 from robopg.arm import Arm
+from robopg.arm.geometry import Workspace
 from robopg.control.reach import GOAL, Reach
 from robopg.control.spec import ControlSpec
 from robopg.errors import InputError
@@ -42,10 +43,6 @@ class Contract(Settings):
             raise ValueError(f"reach needs the input {GOAL!r}.")
         return self
 
-    @classmethod
-    def from_json(cls, text: str, source: object) -> Self:
-        return cls.parse_json(text, source)
-
     def arm_section(self) -> tuple[ControlSpec, Reach]:
         if self.control is None or self.task is None:
             raise InputError(f"This policy was trained on {self.origin.env}, not on an arm: it can only be served.")
@@ -68,8 +65,18 @@ class Contract(Settings):
             limits |= {"lower": lowest - limits["margin"], "upper": highest + limits["margin"]}
             rest = min(max(joint.rest, limits["lower"]), limits["upper"])
             joints[name] = {"limits": limits, "rest": rest}
-        tightened = Arm.parse(merged(arm.model_dump(), {"joints": joints}), f"{arm.name} within the policy's limits")
+        changes = {"joints": joints, "workspace": _tighter_workspace(arm.workspace, spec.arm.workspace)}
+        tightened = Arm.parse(merged(arm.model_dump(), changes), f"{arm.name} within the policy's limits")
         return spec.model_copy(update={"arm": tightened})
+
+
+def _tighter_workspace(own: Workspace, trained: Workspace) -> dict[str, Any]:
+    """The shapes and keep-outs stay the arm file's: they describe this arm and its room, not the policy."""
+    changes: dict[str, Any] = {"tool_speed": min(own.tool_speed, trained.tool_speed)}
+    if trained.box:
+        box = own.box or trained.box
+        changes["box"] = {"low": [*map(max, box.low, trained.box.low)], "high": [*map(min, box.high, trained.box.high)]}
+    return changes
 
 
 def _difference(trained: Arm, arm: Arm) -> str | None:

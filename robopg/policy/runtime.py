@@ -34,7 +34,7 @@ class Policy:
         self.digest = digest
         """SHA-256, in hex: the policy's identity in replies and logs."""
         self._session = _open_session(data, device, self.path)
-        self.contract = Contract.from_json(
+        self.contract = Contract.parse_json(
             self._session.get_modelmeta().custom_metadata_map.get(CONTRACT_KEY, ""), path
         )
         found = [(end.name, end.shape[1:]) for end in (*self._session.get_inputs(), *self._session.get_outputs())]

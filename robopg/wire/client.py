@@ -67,7 +67,7 @@ class Client:
 
     def describe(self) -> Description:
         reply = self._call("Describe", messages.DescribeRequest(policy=self._policy), messages.DescribeReply)
-        contract = Contract.from_json(reply.contract_json, f"The policy at {self._address}")
+        contract = Contract.parse_json(reply.contract_json, f"The policy at {self._address}")
         return Description(reply.name, reply.digest, reply.device, contract)
 
     def act(self, observation: ArrayLike) -> Singles:

@@ -17,6 +17,12 @@ class Limit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     LIMIT_LEAD: _ClassVar[Limit]
     LIMIT_NOT_FINITE: _ClassVar[Limit]
     LIMIT_STALE: _ClassVar[Limit]
+    LIMIT_TORQUE: _ClassVar[Limit]
+    LIMIT_TOOL_SPEED: _ClassVar[Limit]
+    LIMIT_WORKSPACE: _ClassVar[Limit]
+    LIMIT_FLOOR: _ClassVar[Limit]
+    LIMIT_KEEP_OUT: _ClassVar[Limit]
+    LIMIT_SELF: _ClassVar[Limit]
 LIMIT_NONE: Limit
 LIMIT_POSITION: Limit
 LIMIT_SPEED: Limit
@@ -25,6 +31,12 @@ LIMIT_JERK: Limit
 LIMIT_LEAD: Limit
 LIMIT_NOT_FINITE: Limit
 LIMIT_STALE: Limit
+LIMIT_TORQUE: Limit
+LIMIT_TOOL_SPEED: Limit
+LIMIT_WORKSPACE: Limit
+LIMIT_FLOOR: Limit
+LIMIT_KEEP_OUT: Limit
+LIMIT_SELF: Limit
 
 class Measurement(_message.Message):
     __slots__ = ("position", "velocity", "age")

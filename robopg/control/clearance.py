@@ -1,0 +1,130 @@
+"""How much room a pose has to the floor, the keep-outs, the workspace's walls and the arm itself."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arm.geometry import BASE, FLOOR
+from robopg.arm.kinematics import in_base, levers
+from robopg.arm.vectors import Triple, dot, plus, triple
+from robopg.arrays import Floats, Integers, kernel
+from robopg.control.limit import Limit
+
+_WALLS, _FLOOR, _KEEP_OUT, _SELF = Limit.WORKSPACE.value, Limit.FLOOR.value, Limit.KEEP_OUT.value, Limit.SELF.value
+_START, _END, _RADIUS, _LINK = 0, 3, 6, 7
+_FAR = 0.1
+_NARROWINGS = 16
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+class Shapes(NamedTuple):
+    capsules: Floats
+    """A row each: start, end, radius and link (−1 for the base). The last is the tool point."""
+    boxes: Floats
+    """A row each: low, high. The first is the workspace's, with the floor as its seventh value."""
+    pairs: Integers
+    """A row each: the `Limit`, a capsule, and the other capsule or the box."""
+    clearance: float
+
+
+def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
+    """Also (pairs, joints): a bound on how fast each pair's room can shrink as each joint turns, m/rad."""
+    space = arm.workspace
+    links = [(BASE, space.base), *((name, joint.link.capsules) for name, joint in arm.joints.items())]
+    owned = [(link, name, capsule) for link, (name, capsules) in enumerate(links, -1) for capsule in capsules]
+    capsules = [[*capsule.start, *capsule.end, capsule.radius, link] for link, _, capsule in owned]
+    capsules.append([*arm.tool, *arm.tool, 0, len(arm.joints) - 1])
+    reach = np.array(
+        [np.maximum(*(levers(arm, int(row[_LINK]), row[end : end + 3]) for end in (_START, _END))) for row in capsules]
+    )
+
+    walls = (*space.box.low, *space.box.high) if space.box else (0,) * 6
+    boxes = [[*walls, space.floor or 0], *([*box.low, *box.high, 0] for box in space.keep_out.values())]
+    pairs = [(_WALLS, len(owned), 0)] if space.box else []
+    for index, (link, name, _) in enumerate(owned):
+        if link >= 0:
+            pairs += [(_FLOOR, index, 0)] if space.floor is not None and space.checks(name, FLOOR) else []
+            pairs += [
+                (_KEEP_OUT, index, box) for box, other in enumerate(space.keep_out, 1) if space.checks(name, other)
+            ]
+    for (inner, (link, name, _)), (outer, (other_link, other, _)) in combinations(enumerate(owned), 2):
+        pairs += [(_SELF, outer, inner)] if other_link > link + 1 and space.checks(name, other) else []
+
+    slopes = np.zeros((len(pairs), len(arm.joints)))
+    for row, (kind, capsule, partner) in enumerate(pairs):
+        first = owned[partner][0] + 1 if kind == _SELF else 0  # joints below both links move them together
+        slopes[row, first:] = reach[capsule, first:]
+    table = np.array(pairs, np.int64).reshape(-1, 3)
+    return Shapes(np.array(capsules, np.float64), np.array(boxes, np.float64), table, space.clearance), slopes
+
+
+@kernel()
+def _to_box(point: Triple, box: Floats) -> float:
+    """Signed: negative inside, so that a link which is in a box has a way out."""
+    x = max(box[0] - point[0], point[0] - box[3])
+    y = max(box[1] - point[1], point[1] - box[4])
+    z = max(box[2] - point[2], point[2] - box[5])
+    return np.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2 + max(z, 0.0) ** 2) + min(max(x, y, z), 0.0)
+
+
+@kernel()
+def line_to_box(start: Triple, along: Triple, box: Floats, enough: float) -> float:
+    """Never more than the true distance, and within a two-thousandth of the line's length where under `enough`.
+
+    Signed distance to a box is convex along a line, so a golden-section search finds its least value.
+    """
+    length = np.sqrt(dot(along, along))
+    rough = _to_box(plus(start, along, 0.5), box) - length / 2
+    if rough > enough:
+        return rough
+    low, high = 0.0, 1.0
+    left, right = _to_box(plus(start, along, 1 - _GOLDEN), box), _to_box(plus(start, along, _GOLDEN), box)
+    for _ in range(_NARROWINGS):
+        if left < right:
+            high, right = low + _GOLDEN * (high - low), left
+            left = _to_box(plus(start, along, high - _GOLDEN * (high - low)), box)
+        else:
+            low, left = high - _GOLDEN * (high - low), right
+            right = _to_box(plus(start, along, low + _GOLDEN * (high - low)), box)
+    return min(left, right) - (high - low) * length
+
+
+@kernel()
+def line_to_line(start: Triple, along: Triple, other_start: Triple, other_along: Triple) -> float:
+    """The distance between two segments, either of which may be a point."""
+    gap = plus(start, other_start, -1.0)
+    aa, bb, ab = max(dot(along, along), 1e-18), max(dot(other_along, other_along), 1e-18), dot(along, other_along)
+    ag, bg = dot(along, gap), dot(other_along, gap)
+    s = min(max((ab * bg - ag * bb) / max(aa * bb - ab * ab, 1e-30), 0.0), 1.0)
+    t = min(max((ab * s + bg) / bb, 0.0), 1.0)
+    s = min(max((ab * t - ag) / aa, 0.0), 1.0)
+    between = plus(plus(gap, along, s), other_along, -t)
+    return np.sqrt(dot(between, between))
+
+
+@kernel()
+def fill_room(shapes: Shapes, frames: Floats, lines: Floats, room: Floats) -> None:
+    """Each pair's distance less the clearance, for links placed at `frames`. `lines` is scratch: (capsules, 6)."""
+    for index in range(len(shapes.capsules)):
+        capsule = shapes.capsules[index]
+        start, end, link = triple(capsule, _START), triple(capsule, _END), int(capsule[_LINK])
+        if link >= 0:
+            start, end = in_base(frames[link], start), in_base(frames[link], end)
+        lines[index, 0], lines[index, 1], lines[index, 2] = start
+        lines[index, 3], lines[index, 4], lines[index, 5] = plus(end, start, -1.0)
+    for row in range(len(shapes.pairs)):
+        kind, index, partner = shapes.pairs[row, 0], shapes.pairs[row, 1], shapes.pairs[row, 2]
+        start, along = triple(lines[index], 0), triple(lines[index], 3)
+        needed = shapes.capsules[index, _RADIUS] + shapes.clearance
+        if kind == _WALLS:
+            distance = -_to_box(start, shapes.boxes[0])
+        elif kind == _FLOOR:
+            distance = start[2] + min(along[2], 0.0) - shapes.boxes[0, 6]
+        elif kind == _KEEP_OUT:
+            distance = line_to_box(start, along, shapes.boxes[partner], needed + _FAR)
+        else:
+            distance = line_to_line(start, along, triple(lines[partner], 0), triple(lines[partner], 3))
+            distance -= shapes.capsules[partner, _RADIUS]
+        room[row] = distance - needed
