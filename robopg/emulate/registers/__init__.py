@@ -1,0 +1,1 @@
+"""The device side of what Dynamixel and Feetech servos have in common."""
