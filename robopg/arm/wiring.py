@@ -16,6 +16,8 @@ class Motor(Settings):
     offset: float = 0.0
     gear: Annotated[float, Field(ge=0.01, le=1000)] = 1.0
     """Turns of the servo's output for one turn of the joint. The gears inside a servo do not count."""
+    homing_offset: int = 0
+    """What a Dynamixel or Feetech servo had stored under that name when `offset` was found, in its steps."""
 
 
 class Gripper(Settings):
@@ -58,8 +60,10 @@ class BusSettings(Settings):
     """A hotter motor is a fault, °C. Keep it under the heat at which the servo cuts its own torque."""
     voltage: tuple[PositiveFloat, PositiveFloat] | None = None
     """A supply outside this range is a fault, V, on buses that report it."""
+    brakes: bool = False
+    """Every joint has a brake, which is closed unless its motor is on at full stiffness."""
     adapter: Literal["canable", "lawicel"] = "canable"
-    """The SLCAN dialect that the emulator speaks. The driver understands both."""
+    """The SLCAN dialect that the emulator speaks; the driver knows both. With a Lawicel, `baud` limits the rate."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

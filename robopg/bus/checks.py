@@ -19,7 +19,8 @@ def check_rate(arm: Arm, seconds: float, arithmetic: str) -> None:
     if seconds > _USABLE_SHARE * arm.tick:
         raise InputError(
             f"{arm.name}: the bus cannot carry rate = {arm.rate:g}. "
-            f"A tick needs {arithmetic} = {seconds * 1e3:.2f} ms, and may take {_USABLE_SHARE:.0%} of {arm.tick * 1e3:.2f} ms. "
+            f"A tick needs {arithmetic} = {seconds * 1e3:.2f} ms, and may take {_USABLE_SHARE:.0%} of "
+            f"{arm.tick * 1e3:.2f} ms. "
             f"Lower rate to {math.floor(_USABLE_SHARE / seconds)} or less, or use a faster bus."
         )
 

@@ -1,9 +1,10 @@
 import random
+import re
 
 import numpy as np
 import pytest
 
-from robopg.bus import BusError, open_bus
+from robopg.bus import BusError, open_bus, survey
 from robopg.emulate import Kind, judge
 from robopg.errors import InputError
 from tests.bus.rig import HOME, OPENARM, Rig, holding, openarm
@@ -39,7 +40,7 @@ def test_connect_enable_and_disable(arm):
 def test_a_silent_motor_is_named():
     rig = Rig()
     del rig.motors[3]
-    assert "joint4, id 4, did not answer on the cable at 1 Mbit/s; ids 1, 2, 3, 5, 6, 7 did." in refusal(rig)
+    assert "joint4, id 4, did not answer on the cable at 1 Mbit/s; ids 1, 2, 3, 5, 6, 7, 8 did." in refusal(rig)
 
 
 def test_the_wrong_kind_of_can_is_named():
@@ -50,7 +51,15 @@ def test_the_wrong_kind_of_can_is_named():
 
 @pytest.mark.parametrize(
     ("register", "value", "cause"),
-    [(10, 2, "control mode 2"), (21, 2.0, "PMAX 2"), (22, 1.0, "VMAX 1"), (23, 10.0, "TMAX 10"), (21, np.nan, "nan")],
+    [
+        (10, 2, "control mode 2"),
+        (21, 2.0, "PMAX 2"),
+        (22, 1.0, "VMAX 1"),
+        (23, 10.0, "TMAX 10"),
+        (21, np.nan, "nan"),
+        (20, 40, "gear ratio of 40, but a DM8009 has 9"),
+        (2, 70.0, "cuts its torque at 70 °C"),
+    ],
 )
 def test_a_motor_that_is_set_up_wrongly_is_refused(register, value, cause):
     rig = Rig()
@@ -64,6 +73,47 @@ def test_settings_that_the_wire_cannot_carry_are_refused():
     assert "kd in the arm file needs 6" in refusal(Rig(openarm(joints={"joint3": {"kd": 6}})))
     with pytest.raises(InputError, match="ids 1 to 15"):
         Rig(openarm(joints={"joint3": {"motor": {"id": 16}}}), real=OPENARM)
+
+
+def test_a_voltage_limit_that_cannot_be_watched_is_refused():
+    with pytest.raises(InputError, match="do not report their voltage"):
+        Rig(openarm(bus={"voltage": (20, 28)}))
+
+
+def test_an_arm_without_its_gripper_is_told_what_to_write():
+    bare = openarm(gripper=False)
+    assert "put gripper = false" in refusal(Rig(OPENARM, real=bare))
+    assert Rig(bare).start().tick().grip is None
+
+
+@pytest.mark.parametrize(
+    ("bus", "fastest", "arithmetic"),
+    [
+        ({"fd": False}, 296, "20 frames × 135 µs on classic CAN = 2.70 ms"),
+        ({"fd": True}, 701, "20 frames × 57 µs on CAN FD = 1.14 ms"),
+        (
+            {"fd": False, "adapter": "lawicel", "baud": 115200},
+            41,
+            "10 lines × 22 bytes × 10 bits at 115200 baud = 19.10",
+        ),
+    ],
+)
+def test_the_fastest_rate_is_carried_and_the_next_refused(bus, fastest, arithmetic):
+    assert Rig(openarm(rate=fastest, bus=bus), pose=HOME).start().ages(400).mean() < 1.5
+    with pytest.raises(InputError, match=f"{arithmetic}.* Lower rate to {fastest} or less"):
+        Rig(openarm(rate=fastest + 1, bus=bus))
+
+
+def test_a_survey_only_reads_and_finds_motors_that_the_arm_file_lacks():
+    rig = Rig(CLASSIC, real=OPENARM)
+    rig.motors[2].registers[8] = 0x42
+    rig.motors[7].registers[10] = 4
+    servos = {servo.id: servo for servo in survey(CLASSIC, rig.cable, rig.clock)}
+    assert list(servos) == [1, 2, 4, 5, 6, 7, 8, 0x42]
+    assert servos[0x42][1:3] == ({"fd": True}, "DM4340")
+    assert servos[8].settings.items() >= {"mode": 4, "reply_id": 0x18, "pmax": 12.5, "tmax": 10}.items()
+    for line in b"".join(rig.cable.writes[1:]).split():
+        assert re.fullmatch(rb"t7FF8..0033..00000000", line)
 
 
 def test_a_faulty_motor_is_refused():
@@ -135,9 +185,9 @@ def test_a_watchdog_left_in_a_motor_is_switched_off():
 
 def test_a_watchdog_is_armed_when_asked_for_and_its_fault_is_cleared_by_the_next_run():
     rig = Rig(openarm(bus={"watchdog": 0.1})).start()
-    assert [motor.registers[9] for motor in rig.motors] == [2000] * 7
+    assert [motor.registers[9] for motor in rig.motors] == [2000] * 8
     assert all(rig.tick().enabled.all() for _ in range(60))
     rig.wait(0.11)
     assert not any(rig.physics.enabled)
-    assert "watchdog ran out" in rig.tick().fault
+    assert "watchdog ran out" in rig.run(0.01)[-1].fault
     assert rig.start().tick().enabled.all()

@@ -16,7 +16,7 @@ def rig():
 def test_a_tick_is_one_write_and_its_reading_one_tick_old(rig):
     rig.cable.writes.clear()
     assert (rig.ages(10) == 1).all()
-    assert [data.count(b"\r") for data in rig.cable.writes] == [7] * 10
+    assert [data.count(b"\r") for data in rig.cable.writes] == [9] * 10  # eight motors, and one's mode
 
 
 def test_sign_and_offset():
@@ -91,6 +91,43 @@ def test_a_reply_that_cannot_be_true_is_not_believed(rig, line):
     assert after.fault is None
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"b014804" + b"90157FF7FF1E1C\r",  # off
+        b"b014894" + b"90157FF7FF1E1C\r",  # under-voltage
+        b"b014814" + b"90157FF7FF1E9C\r",  # 156 °C
+        b"b0148040033" + b"0A03000000\r",  # mode 3
+    ],
+)
+def test_one_damaged_reply_raises_no_fault(rig, line):
+    rig.cable.inward = lambda data: line
+    readings = [rig.tick()]
+    rig.cable.inward = lambda data: data
+    for reading in readings + [rig.tick() for _ in range(20)]:
+        assert reading.enabled.all()
+        assert reading.fault is None
+
+
+def test_a_gear_scales_every_field():
+    rig = Rig(openarm(joints={"joint4": {"motor": {"gear": 2, "offset": 1}}}), pose=HOME).start()
+    rig.tick(Setpoint(HOME, np.full(7, 0.3), np.full(7, 4.0)))
+    wire = bytes.fromhex(rig.cable.writes[-1].split(b"\r")[3][5:].decode())
+    assert codec.decode_command(codec.Scale(12.5, 10, 28), wire) == pytest.approx((1.1416, 0.6, 15, 0.5, 2), 0.02)
+    taken = rig.world.record().setpoints(3)[["position", "velocity", "kp", "kd", "torque"]][-1].item()
+    assert taken == pytest.approx((1.5708, 0.3, 60, 2, 4), 0.02)
+
+
+def test_a_joint_powered_up_past_half_a_turn_is_read_and_held_where_it_is():
+    pose = np.array([3.3, 0.2, 0, 0.2, 0, 0, 0])
+    rig = Rig(pose=pose).start()
+    assert rig.tick().position[0] == pytest.approx(3.3, abs=0.002)
+    wire = bytes.fromhex(rig.cable.writes[-1].split(b"\r")[0][5:].decode())
+    assert codec.decode_command(codec.Scale(12.5, 45, 54), wire)[0] == pytest.approx(3.3 - 2 * np.pi, abs=0.002)
+    rig.wait(0.5)
+    assert rig.physics.position == pytest.approx(pose, abs=0.01)
+
+
 def test_feedback_that_resembles_a_register_reply_is_believed(rig):
     rig.cable.inward = lambda data: b"b014814" + b"90337FF7FF1E1C\r"
     assert rig.tick().position[3] == pytest.approx(0x9033 / 0xFFFF * 25 - 12.5)
@@ -115,6 +152,7 @@ def test_a_falling_arm_is_still_believed():
 
 def test_a_motors_fault_is_passed_on(rig):
     rig.motors[2].switch(0xE)
+    rig.tick()
     reading = rig.tick()
     assert reading.fault == "joint3, id 3, reports overload"
     assert reading.enabled.tolist() == [True, True, False, True, True, True, True]

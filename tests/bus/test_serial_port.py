@@ -23,7 +23,7 @@ def test_bad_input_is_one_line(tmp_path):
     for arm, name, cause in [
         (OPENARM, "missing", "no such port"),
         (OPENARM, "file", "not a serial port"),
-        (load_arm("fr3"), "file", r"no \[bus\]"),
+        (load_arm("fr3").model_copy(update={"bus": None}), "file", r"no \[bus\]"),
         (openarm(bus={"protocol": "damaio"}), "file", "Did you mean 'damiao'"),
     ]:
         with pytest.raises(InputError, match=cause) as error:

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
+CLASSIC_FRAME, FD_FRAME = 135e-6, 57e-6
+"""Eight bytes at 1 Mbit/s with the worst bit stuffing, s. FD has its data at 5 Mbit/s."""
+
 
 class Frame(NamedTuple):
     """A data frame with an 11-bit id and at most 8 bytes."""
@@ -22,6 +25,7 @@ class CanLink(Protocol):
 
     def send(self, frames: Iterable[Frame]) -> None: ...
 
-    def receive(self) -> list[Frame]: ...
+    def receive(self) -> list[Frame]:
+        """Those of 8 bytes that have arrived."""
 
     def close(self) -> None: ...

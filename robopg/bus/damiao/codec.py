@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from robopg.arm import Arm
-from robopg.arm.wiring import Motor
+from robopg.bus.axis import Axis, axes
 from robopg.errors import InputError
 
 CLEAR_FAULT, ENABLE, DISABLE, SET_ZERO = (b"\xff" * 7 + bytes([last]) for last in (0xFB, 0xFC, 0xFD, 0xFE))
@@ -33,13 +33,17 @@ FAULTS = {
 
 
 class Register(IntEnum):
+    UNDER_VOLTAGE = 0
+    COIL_LIMIT = 2
     REPLY_ID = 7
     MOTOR_ID = 8
     TIMEOUT = 9
     MODE = 10
+    GEAR_RATIO = 20
     PMAX = 21
     VMAX = 22
     TMAX = 23
+    OVER_VOLTAGE = 29
     BIT_RATE = 35
 
 
@@ -54,6 +58,19 @@ class Scale(NamedTuple):
     torque: float
 
 
+class Model(NamedTuple):
+    scale: Scale
+    """As it leaves the factory."""
+    gear_ratio: int
+
+
+MODELS = {
+    "DM4310": Model(Scale(12.5, 30, 10), 10),
+    "DM4340": Model(Scale(12.5, 10, 28), 40),
+    "DM8009": Model(Scale(12.5, 45, 54), 9),
+}
+
+
 class Feedback(NamedTuple):
     status: int
     motor: int
@@ -62,12 +79,12 @@ class Feedback(NamedTuple):
     torque: float
 
 
-def motors_of(arm: Arm) -> list[Motor]:
-    motors = [joint.motor for joint in arm.joints.values() if joint.motor]
-    for name, motor in zip(arm.joints, motors, strict=True):
-        if not 1 <= motor.id <= 15:
-            raise InputError(f"{arm.name}: {name} has motor id {motor.id}; a Damiao reply has room for ids 1 to 15.")
-    return motors
+def axes_of(arm: Arm) -> list[Axis]:
+    found = axes(arm)
+    for axis in found:
+        if not 1 <= axis.motor.id <= 15:
+            raise InputError(f"{arm.name}: {axis.label} cannot be heard: a Damiao reply has room for ids 1 to 15.")
+    return found
 
 
 def encode_command(scale: Scale, position: float, velocity: float, kp: float, kd: float, torque: float) -> bytes:

@@ -1,36 +1,48 @@
 """The `Bus` for Damiao motors, on any CAN link."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import count
 
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.bus.can.link import CanLink, Frame
+from robopg.bus.can import check_can_rate, link_on
+from robopg.bus.can.link import Frame
+from robopg.bus.checks import check_setpoint
 from robopg.bus.damiao import codec
 from robopg.bus.damiao.codec import Register
 from robopg.bus.damiao.markers import Markers
 from robopg.bus.damiao.motor import MotorView
 from robopg.bus.damiao.setup import Setup
-from robopg.bus.interface import BusError, Reading, Setpoint
+from robopg.bus.grip import Grip
+from robopg.bus.interface import BusError, Port, Reading, Setpoint
 from robopg.bus.retry import retry
 from robopg.clock import Clock
+from robopg.errors import InputError
 
 Message = tuple[MotorView, int, bytes]
 """A CAN id and data to which this motor answers with feedback."""
+_GRIPPER_SILENCE = 0.25
 
 
 class DamiaoBus:
-    def __init__(self, arm: Arm, link: CanLink, clock: Clock) -> None:
+    def __init__(self, arm: Arm, port: Port, clock: Clock) -> None:
         assert arm.bus
-        self._name, self._fd, self._link, self._clock = arm.name, arm.bus.fd, link, clock
+        if arm.bus.voltage:
+            raise InputError(f"{arm.name}: Damiao motors do not report their voltage. Take bus.voltage out.")
+        self._arm, self._name, self._fd, self._link, self._clock = arm, arm.name, arm.bus.fd, link_on(port), clock
         self._timeout = round((arm.bus.watchdog or 0) / codec.TIMEOUT_UNIT)
-        self._setup = Setup(arm, link, clock)
+        self._setup = Setup(arm, self._link, clock)
+        # Beside the motors' frames, a tick has a question about one's mode, and may have a marker.
+        check_can_rate(arm, self._link, len(codec.axes_of(arm)) + 2)
+        self._grip: Grip | None = None
+        self._turn = count()
         self._motors: dict[int, MotorView] = {}
         self._markers = Markers([])
         self._unconfirmed: set[bytes] = set()
 
     def connect(self) -> Reading:
-        self._motors = {}
+        self._motors, self._grip = {}, None
         motors = self._setup.run()
         self._motors, self._markers = {motor.id: motor for motor in motors}, Markers(motors)
         try:
@@ -38,6 +50,8 @@ class DamiaoBus:
             # That fault is an earlier run's, and has switched the motor off already.
             if any(motor.status == codec.TIMED_OUT for motor in motors):
                 self._insist(self._polls, lambda motor: motor.status != codec.TIMED_OUT, "clear its watchdog's fault")
+            for motor in motors:
+                self._setup.check_range(motor)
             self._refuse_faults()
         except BusError:
             self._motors = {}
@@ -45,9 +59,14 @@ class DamiaoBus:
         return self.read()
 
     def enable(self, setpoint: Setpoint) -> None:
-        commands = self._commands(setpoint)
+        check_setpoint(self._arm, setpoint)
+        last = self._connected()[-1]
         self._refuse_faults()
-
+        grip = None
+        if self._arm.gripper:
+            position, _, torque, *_ = last.state
+            grip = Grip(self._arm.gripper, self._arm.tick, position, torque if last.status == codec.ON else 0.0)
+        commands = self._commands(setpoint, grip)
         asked = {motor: motor.stamp for motor in self._motors.values()}
 
         def messages() -> list[Message]:
@@ -63,23 +82,27 @@ class DamiaoBus:
                 codec.encode_register(id, codec.WRITE, Register.TIMEOUT, self._timeout) for id in self._motors
             }
         self._insist(messages, lambda motor: motor.status != codec.OFF, "switch on")
+        self._grip = grip
         self._refuse_faults()
 
     def write(self, setpoint: Setpoint) -> None:
-        self._send(self._commands(setpoint))
+        check_setpoint(self._arm, setpoint)
+        self._send(self._commands(setpoint, self._grip), self._mode_question())
 
     def poll(self) -> None:
-        self._send(self._polls()[: len(self._motors)])
+        self._send(self._polls()[: len(self._motors)], self._mode_question())
 
     def read(self) -> Reading:
         motors = self._connected()
         self._receive()
-        position, velocity, torque, stamp = np.array([motor.state for motor in motors]).T.copy()
-        enabled = np.array([motor.status == codec.ON for motor in motors])
-        return Reading(position, velocity, torque, stamp, enabled, self._faults())
+        joints, gripper = motors[: len(self._arm.joints)], self._arm.gripper
+        position, velocity, torque, stamp, temperature = np.array([motor.state for motor in joints]).T.copy()
+        enabled = np.array([motor.status == codec.ON for motor in joints])
+        grip = gripper.opening(motors[-1].state[0]) if gripper else None
+        return Reading(position, velocity, torque, stamp, enabled, self._faults(), temperature, grip=grip)
 
     def disable(self) -> None:
-        messages = [(motor, motor.id, codec.DISABLE) for motor in self._connected()]
+        messages, self._grip = 2 * [(motor, motor.id, codec.DISABLE) for motor in self._connected()], None
         self._insist(lambda: messages, lambda motor: motor.status != codec.ON, "switch off")
 
     def close(self) -> None:
@@ -90,12 +113,14 @@ class DamiaoBus:
             raise BusError(f"{self._name}: the bus is not connected.")
         return list(self._motors.values())
 
-    def _commands(self, setpoint: Setpoint) -> list[Message]:
-        position, velocity, torque, stiffness, _ = setpoint
-        if not 0 <= stiffness <= 1:
-            raise BusError(f"A set-point's stiffness must be from 0 to 1, not {stiffness}. Nothing was sent.")
-        rows = zip(self._connected(), position.tolist(), velocity.tolist(), torque.tolist(), strict=True)
-        return [(motor, motor.id, motor.command(q, v, tau, stiffness)) for motor, q, v, tau in rows]
+    def _commands(self, setpoint: Setpoint, grip: Grip | None) -> list[Message]:
+        motors, (position, velocity, torque, stiffness, opening) = self._connected(), setpoint
+        rows = zip(motors[: len(self._arm.joints)], position.tolist(), velocity.tolist(), torque.tolist(), strict=True)
+        commands = [(motor, motor.id, motor.command(q, v, tau, stiffness)) for motor, q, v, tau in rows]
+        if grip:
+            gripper = motors[-1]
+            commands.append((gripper, gripper.id, gripper.command(grip.goal(opening, gripper.state[0]), 0.0, 0.0, 1.0)))
+        return commands
 
     def _polls(self) -> list[Message]:
         return 2 * [
@@ -105,14 +130,22 @@ class DamiaoBus:
             for motor in self._motors.values()
         ]
 
-    def _send(self, messages: list[Message]) -> None:
+    def _mode_question(self) -> list[bytes]:
+        """A motor in another mode is limp, yet says that it is on. So each is asked in turn, and a suspect again."""
+        motors = self._connected()
+        suspects = [motor for motor in motors if codec.MIT_MODE != motor.modes[1] != motor.modes[0]]
+        turn = next(self._turn)
+        motor = suspects[0] if suspects else motors[turn % len(motors)]
+        return [codec.encode_register(motor.id, codec.READ, Register.MODE)]
+
+    def _send(self, messages: list[Message], requests: Iterable[bytes]) -> None:
         now, fd = self._clock.now(), self._fd
         marker = self._markers.request(now)
         frames = [Frame(codec.REQUEST_ID, marker, fd)] if marker else []
         for motor, id, data in messages:
             motor.unanswered.append(now)
             frames.append(Frame(id, data, fd))
-        self._link.send(frames + [Frame(codec.REQUEST_ID, write, fd) for write in self._unconfirmed])
+        self._link.send(frames + [Frame(codec.REQUEST_ID, request, fd) for request in requests])
 
     def _receive(self) -> None:
         frames, now = self._link.receive(), self._clock.now()
@@ -123,6 +156,8 @@ class DamiaoBus:
             if codec.is_register_reply(data):
                 self._markers.hear(data)
                 self._unconfirmed.discard(data)
+                if data[3] == Register.MODE:
+                    motor.modes = motor.modes[1], int(codec.register_value(data))
             else:
                 motor.hear(data, now)
 
@@ -134,19 +169,29 @@ class DamiaoBus:
             self._receive()
             return not self._unconfirmed and all(motor.stamp >= start and done(motor) for motor in motors)
 
-        succeeded = retry(self._clock, lambda: self._send(messages()), answered)
+        succeeded = retry(self._clock, lambda: self._send(messages(), self._unconfirmed), answered)
         unarmed, self._unconfirmed = {write[0] for write in self._unconfirmed}, set()
         if succeeded:
             return
         if silent := [motor.id for motor in motors if motor.stamp < start]:
             raise self._setup.silence(silent)
-        if failed := [motor.label for motor in motors if not done(motor)]:
+        if failed := [motor.axis.label for motor in motors if not done(motor)]:
             raise BusError(f"{self._name}: {' '.join(failed)} did not {action}.")
-        raise BusError(f"{self._name}: {self._motors[min(unarmed)].label} did not accept bus.watchdog.")
+        raise BusError(f"{self._name}: {self._motors[min(unarmed)].axis.label} did not accept bus.watchdog.")
 
     def _faults(self) -> str | None:
-        return "; ".join([fault for motor in self._motors.values() if (fault := motor.fault)]) or None
+        motors = self._connected()
+        faults = [fault for motor in motors if (fault := motor.fault)]
+        if self._grip and not motors[-1].fault:
+            gripper = motors[-1]
+            if gripper.stamp < min(motor.stamp for motor in motors[:-1]) - _GRIPPER_SILENCE:
+                faults.append(f"{gripper.axis.label} stopped answering")
+            elif gripper.status == codec.OFF:
+                faults.append(f"{gripper.axis.label} switched torque off unasked")
+        return "; ".join(faults) or None
 
     def _refuse_faults(self) -> None:
         if faults := self._faults():
-            raise BusError(f"{self._name}: {faults}. Remove the cause, support the arm, and cycle its power.")
+            latched = any(motor.status > codec.ON for motor in self._motors.values())
+            advice = " Remove the cause, support the arm, and cycle its power." if latched else ""
+            raise BusError(f"{self._name}: {faults}.{advice}")

@@ -11,7 +11,7 @@ from itertools import cycle
 from robopg.bus.damiao import codec
 from robopg.bus.damiao.motor import MotorView
 
-_REGISTERS = range(7, 24)
+_REGISTERS = [register for register in range(7, 25) if register != codec.Register.MODE]
 _GIVEN_UP_AFTER = 1.0
 
 

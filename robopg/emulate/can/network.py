@@ -4,10 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Protocol
 
-from robopg.bus.can.link import Frame
-
-# Eight bytes with the worst bit stuffing; FD has its data at 5 Mbit/s.
-_CLASSIC_FRAME, _FD_FRAME = 135e-6, 57e-6
+from robopg.bus.can.link import CLASSIC_FRAME, FD_FRAME, Frame
 
 
 class Node(Protocol):
@@ -38,7 +35,7 @@ class Network:
         carried = []
         while queue := self._replies or self.outgoing:
             ready, frame = queue[0]
-            end = max(ready, self._free_from) + (_FD_FRAME if frame.fd else _CLASSIC_FRAME)
+            end = max(ready, self._free_from) + (FD_FRAME if frame.fd else CLASSIC_FRAME)
             if end > now:
                 break
             queue.popleft()

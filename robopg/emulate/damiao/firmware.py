@@ -2,23 +2,16 @@
 
 import math
 
-from robopg.arm.wiring import Motor
 from robopg.bus.can.link import Frame
 from robopg.bus.damiao import codec
-from robopg.bus.damiao.codec import Feedback, Register, Scale
-from robopg.emulate.physics import Physics
+from robopg.bus.damiao.codec import MODELS, Feedback, Register, Scale
 from robopg.emulate.record import Target
+from robopg.emulate.shaft import Shaft
 from robopg.errors import InputError
 from robopg.settings import suggestion
 
-_MODELS = {
-    "DM4310": (Scale(12.5, 30, 10), 10),
-    "DM4340": (Scale(12.5, 10, 28), 40),
-    "DM8009": (Scale(12.5, 45, 54), 9),
-}
-"""The factory's scale, and the gear ratio."""
-_GEAR_RATIO, _ROTOR_POSITION, _SHAFT_POSITION = 20, 80, 81
-_PROTECTION = {0: 15.0, 2: 100.0, 3: 0.8, 29: 32.0}
+_ROTOR_POSITION, _SHAFT_POSITION = 80, 81
+_PROTECTION = {Register.UNDER_VOLTAGE: 15.0, Register.COIL_LIMIT: 100.0, 3: 0.8, Register.OVER_VOLTAGE: 32.0}
 _READ_ONLY = {*range(11, 21), 36, _ROTOR_POSITION, _SHAFT_POSITION}
 _SCALE = Register.PMAX, Register.VMAX, Register.TMAX
 _ACCEPTED: dict[int, tuple[float, float]] = {
@@ -29,33 +22,38 @@ _ACCEPTED: dict[int, tuple[float, float]] = {
     **dict.fromkeys(_SCALE, (1e-3, 1e4)),
 }
 _CLASSIC_1M, _FD_5M = 4, 9
-_MOSFET_CELSIUS, _COIL_CELSIUS = 30, 28
+_SPEED_MODE = 3
+_SUPPLY, _MOSFET_CELSIUS = 24.0, 30
+_LOW_VOLTAGE, _HOT_COIL, _OVERLOAD = 0x9, 0xC, 0xE
+_TRIPS_AFTER = {_LOW_VOLTAGE: 0.25, _HOT_COIL: 0.4, _OVERLOAD: 0.0}
 
 
 class Firmware:
-    def __init__(self, physics: Physics, joint: int, motor: Motor, fd: bool) -> None:
-        if motor.model not in _MODELS:
+    def __init__(self, shaft: Shaft, fd: bool) -> None:
+        motor = shaft.axis.motor
+        if motor.model not in MODELS:
             raise InputError(
-                f"The emulator has no Damiao model {motor.model!r}, only {', '.join(_MODELS)}."
-                + suggestion(motor.model, _MODELS)
+                f"The emulator has no Damiao model {motor.model!r}, only {', '.join(MODELS)}."
+                + suggestion(motor.model, MODELS)
             )
-        scale, gear_ratio = _MODELS[motor.model]
-        self.status = codec.OFF
-        self.registers: dict[int, float] = dict.fromkeys((*range(37), _ROTOR_POSITION, _SHAFT_POSITION), 0)
-        self.registers |= _PROTECTION | dict(zip(_SCALE, scale, strict=True))
-        self.registers |= {
+        scale, gear_ratio = MODELS[motor.model]
+        self._flash: dict[int, float] = dict.fromkeys((*range(37), _ROTOR_POSITION, _SHAFT_POSITION), 0)
+        self._flash |= _PROTECTION | dict(zip(_SCALE, scale, strict=True))
+        self._flash |= {
             Register.REPLY_ID: 0x10 + motor.id,
             Register.MOTOR_ID: motor.id,
             Register.MODE: codec.MIT_MODE,
             Register.BIT_RATE: _FD_5M if fd else _CLASSIC_1M,
-            _GEAR_RATIO: gear_ratio,
+            Register.GEAR_RATIO: gear_ratio,
         }
-        self._physics, self._joint, self._fd = physics, joint, fd
-        self._sign, self._zero, self._last_heard = motor.sign, motor.offset, 0.0
+        self._shaft, self._fd, self._zero, self._last_heard = shaft, fd, 0.0, 0.0
+        self._trouble: tuple[int | None, float] = None, 0.0
+        """The fault that is building up, and since when."""
+        self.reboot()
 
     def hear(self, frame: Frame, now: float) -> Frame | None:
         id, data, fd = frame
-        if fd and not self._fd:
+        if (fd and not self._fd) or self._shaft.condition.silent:
             return None
         if id == codec.REQUEST_ID:
             reply = self._request(data)
@@ -71,17 +69,33 @@ class Firmware:
         timeout = self.registers[Register.TIMEOUT]
         if timeout and self.status == codec.ON and now - self._last_heard > timeout * codec.TIMEOUT_UNIT:
             self.switch(codec.TIMED_OUT)
+        fault = self._present_fault()
+        if fault != self._trouble[0]:
+            self._trouble = fault, now
+        if fault and self.status not in codec.FAULTS and now - self._trouble[1] >= _TRIPS_AFTER[fault]:
+            self.switch(fault)
 
     def reboot(self) -> None:
+        """The encoder knows one turn, so counting starts within half a turn of zero."""
+        self.registers = self._flash.copy()
+        self._zero += math.tau * round((self._shaft.angle - self._zero) / math.tau)
         self.switch(codec.OFF)
 
     def change_mode(self) -> None:
-        self._write(Register.MODE, 3)
+        self._write(Register.MODE, _SPEED_MODE)
 
     def switch(self, status: int) -> None:
         """Go on, off, or off with a fault. Each clears the set-point."""
         self.status = status
-        self._physics.switch(self._joint, status == codec.ON)
+        self._shaft.switch(status == codec.ON)
+
+    def _present_fault(self) -> int | None:
+        condition = self._shaft.condition
+        if condition.overloaded:
+            return _OVERLOAD
+        if condition.supply * _SUPPLY < self.registers[Register.UNDER_VOLTAGE]:
+            return _LOW_VOLTAGE
+        return _HOT_COIL if condition.temperature > self.registers[Register.COIL_LIMIT] else None
 
     @property
     def _scale(self) -> Scale:
@@ -94,22 +108,21 @@ class Firmware:
         elif data == codec.CLEAR_FAULT:
             self.switch(codec.OFF)
         elif data == codec.SET_ZERO:
-            self._zero = self._physics.position.item(self._joint)
+            self._zero = self._shaft.angle
         elif self.status == codec.ON and self.registers[Register.MODE] == mode == codec.MIT_MODE and len(data) == 8:
             self._command(data)
 
     def _command(self, data: bytes) -> None:
-        sign, scale = self._sign, self._scale
+        scale = self._scale
         position, velocity, kp, kd, torque = codec.decode_command(scale, data)
         steps = 2 * scale.position / 0xFFFF, 2 * scale.velocity / 0xFFF
-        target = Target(sign * position + self._zero, sign * velocity, kp, kd, sign * torque, *steps)
-        self._physics.command(self._joint, target)
+        self._shaft.command(Target(position + self._zero, velocity, kp, kd, torque, *steps))
 
     def _feedback(self) -> bytes:
-        (position, velocity, torque), sign = self._physics.measure(self._joint), self._sign
-        id = int(self.registers[Register.MOTOR_ID])
-        feedback = Feedback(self.status, id, sign * (position - self._zero), sign * velocity, sign * torque)
-        return codec.encode_feedback(self._scale, feedback, _MOSFET_CELSIUS, _COIL_CELSIUS)
+        position, velocity, torque = self._shaft.measure()
+        id = int(self.registers[Register.MOTOR_ID]) & 0xF
+        feedback = Feedback(self.status, id, position - self._zero, velocity, torque)
+        return codec.encode_feedback(self._scale, feedback, _MOSFET_CELSIUS, round(self._shaft.condition.temperature))
 
     def _request(self, data: bytes) -> bytes | None:
         id = int.from_bytes(data[:2], "little")
@@ -119,15 +132,17 @@ class Firmware:
         if operation == codec.POLL:
             return self._feedback()
         if operation == codec.STORE:
-            return None if self.status == codec.ON else data[:3] + b"\x01"
+            if self.status == codec.ON:
+                return None
+            self._flash = self.registers.copy()
+            return data[:3] + b"\x01"
         if register not in self.registers:
             return None
         if operation == codec.WRITE and len(data) == 8:
             self._write(register, codec.register_value(data))
         elif operation != codec.READ:
             return None
-        shaft = self._sign * (self._physics.position.item(self._joint) - self._zero)
-        self.registers[_SHAFT_POSITION] = self.registers[_ROTOR_POSITION] = shaft
+        self.registers[_SHAFT_POSITION] = self.registers[_ROTOR_POSITION] = self._shaft.angle - self._zero
         return codec.encode_register(id, operation, register, self.registers[register])
 
     def _write(self, register: int, value: float) -> None:
