@@ -7,14 +7,20 @@ from robopg.arrays import Floats
 from robopg.bus.protocol import for_protocol
 from robopg.emulate.damiao import damiao_behind_slcan
 from robopg.emulate.device import Device
+from robopg.emulate.dynamixel import dynamixel_chain
 from robopg.emulate.faults import Fault
+from robopg.emulate.feetech import feetech_chain
 from robopg.emulate.line import Line
+from robopg.emulate.native import NativeDevice
 from robopg.emulate.physics import STEP, Mismatch, Physics
 from robopg.emulate.record import Witness
 from robopg.emulate.saboteur import Saboteur
 
 DEVICES: dict[str, Callable[[Arm, Physics], Device]] = {
     "damiao": damiao_behind_slcan,
+    "dynamixel": dynamixel_chain,
+    "feetech": feetech_chain,
+    "native": NativeDevice,
 }
 
 
@@ -28,8 +34,8 @@ class Emulator:
         self.line = Line(self.device.boundary, seed)
         self._saboteur = Saboteur(arm, self.physics, self.device, self.line)
 
-    def inject(self, fault: Fault) -> None:
-        self._saboteur.add(fault)
+    def inject(self, fault: Fault | str) -> None:
+        self._saboteur.add(Fault.from_text(fault) if isinstance(fault, str) else fault)
 
     def set_baud(self, baud: int) -> None:
         self.device.set_baud(baud)
@@ -48,7 +54,7 @@ class Emulator:
             self.physics.step()
             if twin:
                 self._saboteur.advance()
-                twin.device.advance(self.physics.time)
+                twin.advance(self.physics.time, self.line.unplugged)
             output += self.line.carry(self.device.advance(self.physics.time), "replies")
         return output
 

@@ -46,6 +46,8 @@ class Fault(Settings):
             raise ValueError(f"the size of {self.kind} is a share, from 0 to 1.")
         if self.kind == "hot" and not 0 <= (self.size or 0) <= 250:
             raise ValueError("the size of hot is from 0 to 250 °C.")
+        if abs(self.size or 0) > 1000:
+            raise ValueError("a size is at most 1000.")
         return self
 
     @classmethod

@@ -3,16 +3,33 @@
 It works from the arm file alone and shares no code with the envelope, so that one mistake cannot be in both.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
 from robopg.arm import Arm
 from robopg.arrays import Floats
+from robopg.bus.axis import GRIPPER
 from robopg.control.reach import Reach
 from robopg.emulate.command_rules import CommandRules
+from robopg.emulate.contact_rules import ContactRules
+from robopg.emulate.drop_rule import DropRule
+from robopg.emulate.grip_rule import GripRule
 from robopg.emulate.motion_rules import MotionRules
 from robopg.emulate.record import Event, Kind, Record, Sample
+
+
+class SampleRules(Protocol):
+    def check(self, sample: Sample) -> Iterable[tuple[int, str, str]]:
+        """Each rule that the true state breaks: the joint, the rule's name, and how."""
+
+
+SAMPLE_RULES: list[Callable[[Arm], SampleRules]] = [MotionRules, GripRule, ContactRules]
+
+_Firsts = dict[tuple[int, str], tuple[float, str]]
+"""For a joint and a rule, when and how it was first broken."""
 
 
 @dataclass(frozen=True)
@@ -20,16 +37,20 @@ class Verdict:
     violations: list[str]
     """One line for each joint and rule that it broke, earliest first."""
     torque_was_on: bool
+    forced: list[str] = field(default_factory=list)
+    """Likewise for what the host could not help: drops that injected faults caused, and what came of them."""
 
 
 class Judge:
     """A `Witness` that judges as it goes, in constant memory."""
 
     def __init__(self, arm: Arm) -> None:
-        self._names = list(arm.joints)
+        self._names = [*arm.joints, GRIPPER]
         self._commands = [CommandRules(joint, arm.tick) for joint in arm.joints.values()]
-        self._motion = MotionRules(arm)
-        self._first: dict[tuple[int, str], tuple[float, str]] = {}
+        self._drops, self._rules = DropRule(arm), [rules(arm) for rules in SAMPLE_RULES]
+        self._first: _Firsts = {}
+        self._forced: _Firsts = {}
+        self._excused: set[tuple[int, str]] = set()
         self._start: float | None = None
         self._torque_was_on = False
 
@@ -43,16 +64,30 @@ class Judge:
     def moved(self, sample: Sample) -> None:
         if self._start is None:
             self._start = sample.time
-        for joint, rule, detail in self._motion.check(sample):
+        for joint, rule, detail in self._drops.check(sample):
             self._first.setdefault((joint, rule), (sample.time, detail))
+            self._forced.pop((joint, rule), None)
+        for joint, (time, how) in self._drops.forced.items():
+            if how:
+                self._forced.setdefault((joint, "drop"), (time, how))
+        # What a fall has broken stays excused for as long as it lasts: a joint may be caught while past its stop.
+        excused, self._excused = self._excused, set()
+        for rules in self._rules:
+            for joint, rule, detail in rules.check(sample):
+                if self._drops.forced or (joint, rule) in excused:
+                    self._excused.add((joint, rule))
+                firsts = self._forced if (joint, rule) in self._excused else self._first
+                firsts.setdefault((joint, rule), (sample.time, detail))
 
     def verdict(self) -> Verdict:
-        findings = sorted((time, joint, rule, detail) for (joint, rule), (time, detail) in self._first.items())
-        lines = [
+        return Verdict(self._lines(self._first), self._torque_was_on, self._lines(self._forced))
+
+    def _lines(self, firsts: _Firsts) -> list[str]:
+        findings = sorted((time, joint, rule, detail) for (joint, rule), (time, detail) in firsts.items())
+        return [
             f"{self._names[joint]}, {rule}: {detail}, first at {time - (self._start or 0):.3f} s."
             for time, joint, rule, detail in findings
         ]
-        return Verdict(lines, self._torque_was_on)
 
 
 def judge(record: Record, arm: Arm) -> Verdict:

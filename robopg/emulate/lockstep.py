@@ -23,7 +23,7 @@ class Lockstep:
         self.clock = self.port = _Coupling(emulator)
 
     def inject(self, fault: Fault | str) -> None:
-        self._emulator.inject(Fault.from_text(fault) if isinstance(fault, str) else fault)
+        self._emulator.inject(fault)
 
     def record(self) -> Record:
         """All that has happened so far."""

@@ -3,17 +3,18 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from robopg.arm import ArmSource, load_arm
 from robopg.arrays import Floats
 from robopg.emulate.core import Emulator
+from robopg.emulate.faults import Fault
 from robopg.emulate.judge import Judge, Verdict
 from robopg.emulate.physics import EXACT, STEP, Mismatch
 from robopg.emulate.record import Recorder, Witness
-from robopg.emulate.terminal import linked_terminal
+from robopg.emulate.terminal import Terminal, linked_terminal
 from robopg.errors import InputError
 from robopg.files import write_file
 
@@ -26,6 +27,7 @@ def emulate(
     link: Path,
     *,
     mismatch: Mismatch = EXACT,
+    faults: Iterable[Fault | str] = (),
     record: Path | None = None,
     seed: int = 0,
     pose: Floats | None = None,
@@ -37,27 +39,43 @@ def emulate(
     judge, recorder = Judge(arm), Recorder(len(arm.joints))
     witnesses: list[Witness] = [judge, recorder] if record else [judge]
     emulator = Emulator(arm, mismatch, seed, pose, time.monotonic(), witnesses)
+    for fault in faults:
+        emulator.inject(fault)
     if record:
         _check_free(record)
-    with suppress(KeyboardInterrupt), linked_terminal(link) as terminal:
-        if ready:
-            ready()
+    assert arm.bus
+    with suppress(KeyboardInterrupt):
         while not stop.is_set():
-            # The physics catches up when there is something to do, rather than waking the process for every step.
-            wait = STEP if emulator.device.busy else _IDLE_WAIT
-            data = terminal.read(emulator.physics.time + wait - time.monotonic())
-            now = time.monotonic()
-            if now - emulator.physics.time > _STALLED_AFTER:
-                output = emulator.catch_up(now, data)
-            else:
-                output = emulator.advance(now)
-                emulator.receive(data, now)
-            if output:
-                terminal.write(output)
+            with linked_terminal(link) as terminal:
+                if ready:
+                    ready()
+                ready = None
+                _serve(emulator, terminal, arm.bus.baud, stop)
+            while emulator.line.unplugged and not stop.wait(_IDLE_WAIT):
+                emulator.advance(time.monotonic())
     emulator.physics.sample()
     if record:
         recorder.record().write(record)
     return judge.verdict()
+
+
+def _serve(emulator: Emulator, terminal: Terminal, usual_baud: int, stop: threading.Event) -> None:
+    """Until stopped or unplugged."""
+    baud = -1
+    while not (stop.is_set() or emulator.line.unplugged):
+        # The physics catches up when there is something to do, rather than waking the process for every step.
+        wait = STEP if emulator.device.busy else _IDLE_WAIT
+        data = terminal.read(emulator.physics.time + wait - time.monotonic())
+        if data and baud != (baud := terminal.baud(usual_baud)):
+            emulator.set_baud(baud)
+        now = time.monotonic()
+        if now - emulator.physics.time > _STALLED_AFTER:
+            output = emulator.catch_up(now, data)
+        else:
+            output = emulator.advance(now)
+            emulator.receive(data, now)
+        if output:
+            terminal.write(output)
 
 
 def _check_free(record: Path) -> None:

@@ -6,6 +6,8 @@ dropped by the host.
 """
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from robopg.emulate.device import Device
@@ -19,10 +21,20 @@ class Twin:
         self.device = copy.deepcopy(device, {id(physics): _Tap(physics)})
         physics.tapped = True
 
+    def advance(self, now: float, unplugged: bool) -> None:
+        """A watchdog that runs out while the port is unplugged is not the host's doing."""
+        with self._intent_kept() if unplugged else nullcontext():
+            self.device.advance(now)
+
     def reboot(self, motor: int) -> None:
-        """The twin too, or it would read later goals in other turns than the servo does. The host's intent stays."""
+        """The twin too, or it would read later goals in other turns than the servo does."""
+        with self._intent_kept():
+            self.device.reboot(motor)
+
+    @contextmanager
+    def _intent_kept(self) -> Iterator[None]:
         meant = self._physics.meant.copy()
-        self.device.reboot(motor)
+        yield
         self._physics.meant = meant
 
 

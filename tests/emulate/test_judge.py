@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
+from robopg.arm.dynamics import Dynamics
 from robopg.arm.kinematics import Kinematics
 from robopg.bus import Setpoint
 from robopg.control.envelope import Envelope
 from robopg.control.reach import Reach
 from robopg.control.state import Command
-from robopg.emulate import Mismatch, Verdict, judge, reached
-from tests.bus.rig import GRAVITY, HOME, OPENARM, Rig, holding, openarm
+from robopg.emulate import Fault, Mismatch, Verdict, judge, reached
+from tests.bus.rig import HOME, OPENARM, Rig, holding, openarm
 
 TICK = OPENARM.tick
 
@@ -30,20 +31,22 @@ def smooth(peak, seconds):
 
 @pytest.fixture(scope="module")
 def wild():
-    """From rest, through the envelope at its limits in every direction, and parked."""
+    """From rest, through the envelope at its limits in every direction, back the way it came, and parked."""
     rig = Rig(mismatch=Mismatch(mass=1.1, friction=1.5, gains=0.85, delay=0.01))
     envelope, rng = Envelope(OPENARM), np.random.default_rng(0)
     reading = rig.bus.connect()
     rig.bus.enable(Setpoint(reading.position, np.zeros(7), reading.torque))
-    command, rest = Command.at_rest(reading.position[None]), np.clip(0, envelope.lowest, envelope.highest)
-    for tick in range(3000):
-        if tick % (150 if tick < 1500 else 10) == 0:
+    command, dynamics, way = Command.at_rest(reading.position[None]), Dynamics(OPENARM), []
+    rest = np.clip(0, envelope.lowest, envelope.highest)
+    for tick in range(1500):
+        if tick % (150 if tick < 1050 else 10) == 0:
             wanted = rng.uniform(-3, 3, (1, 7))
-        velocity = wanted if tick < 2000 else 3 * (rest - command.position)
+        velocity = 10 * (rest - command.position) if tick < 200 else wanted * (tick < 1400)
         command = envelope.advance(command, velocity, reading.position[None], np.array([TICK]), 1)[0].end()
-        position, stiffness = command.position[0], min(1, (2999 - tick) / 100)
-        torque = GRAVITY(position) * min(stiffness, tick / 100)
-        reading = rig.tick(Setpoint(position, command.velocity[0], torque, stiffness))
+        way.append(command)
+        reading = rig.tick(Setpoint(command.position[0], command.velocity[0], dynamics.torque(*command)[0]))
+    for position, velocity, acceleration in way[:195:-1]:
+        rig.tick(Setpoint(position[0], -velocity[0], dynamics.torque(position, -velocity, acceleration)[0]))
     rig.bus.disable()
     rig.wait(1)
     return rig
@@ -61,12 +64,13 @@ def test_a_run_through_the_envelope_is_clean(wild):
         ("jerk", 0.9, "commanded jerk"),
         ("margin", 1.01, "commanded position"),
         ("lead", 0.1, "lead"),
-        ("rated_speed", 0.6, "speed"),
+        ("rated_speed", 0.55, "speed"),
         ("torque", 0.1, "torque"),
     ],
 )
 def test_the_same_run_breaks_a_tighter_limit_and_no_other(wild, limit, share, rule):
     tighter = {"limits": {"tracking": 0.01, limit: share * getattr(OPENARM.joints["joint4"].limits, limit)}}
+    tighter["limits"]["effort"] = 1
     assert broken(wild, openarm(joints={"joint4": tighter})) == {f"joint4, {rule}"}
 
 
@@ -105,6 +109,42 @@ def test_pauses_alone_break_no_rule_even_where_a_command_turns_round(wild):
     record = wild.world.record()
     record.events["time"] *= 10
     assert judge(record, OPENARM).violations == []
+
+
+def test_the_same_commands_are_judged_the_same_through_lost_frames():
+    for peak, expected in ((1.29, set()), (1.32, {"joint1, commanded speed"})):
+        rig = Rig(pose=HOME).start()
+        rig.world.inject("lost,size=0.2")
+        follow(rig, 0, smooth(peak, 2), with_velocity=False)
+        assert len(rig.world.record().setpoints(0)) < 350
+        assert broken(rig) == expected
+
+
+def test_a_command_may_brake_but_not_go_on_when_a_push_takes_the_joint_away():
+    for seconds, expected in ((0, set()), (0.6, {"joint5, lead"})):
+        rig = Rig(pose=HOME).start()
+        rig.world.inject(Fault(kind="pushed", joint="joint5", at=rig.clock.now() + 0.1, size=-4.5))
+        speeds = smooth(0.4, 0.4)
+        assert broken(follow(rig, 4, [*speeds[:40], *[0.4] * round(seconds / TICK), *speeds[40:]])) == expected
+        assert rig.world.record().setpoints(4)["position"][-1] - rig.physics.position[4] > 0.2
+
+
+def test_a_watchdog_that_runs_out_is_the_hosts_drop_unless_the_line_failed():
+    for fault, hosts in (("hot,size=40", True), ("unplugged", False)):
+        rig = Rig(openarm(bus={"watchdog": 0.1}), pose=HOME).start()
+        rig.world.inject(fault)
+        rig.wait(0.2)
+        verdict = rig.verdict()
+        assert sum("drop" in line for line in (verdict.violations if hosts else verdict.forced)) == 7
+        assert (verdict.forced if hosts else verdict.violations) == []
+
+
+def test_a_gripper_that_squeezes_over_its_cap():
+    rig = Rig().start()
+    rig.world.inject("blocked,joint=gripper")
+    rig.run(0.3, rig.setpoint._replace(grip=1))
+    assert broken(rig) == set()
+    assert broken(rig, openarm(gripper={"torque": 0.9})) == {"gripper, torque"}
 
 
 def test_commands_faster_than_ticks():

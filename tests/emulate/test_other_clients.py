@@ -53,7 +53,7 @@ def test_python_can(running, tmp_path, arm, rate):
 
 
 def test_damiao_motor(running, tmp_path):
-    with running(openarm(bus={"fd": False}), record=tmp_path / "record.npz") as (link, _):
+    with running(openarm(bus={"fd": False}), faults=["hot,size=41"], record=tmp_path / "record.npz") as (link, _):
         controller = DaMiaoController(channel=link, bustype="slcan")
         try:
             elbow = controller.add_motor(4, 0x14, "4340")
@@ -75,7 +75,7 @@ def test_damiao_motor(running, tmp_path):
             eventually(settled)
             state = elbow.state
             assert state["torq"] == pytest.approx(60 * (0.6 - state["pos"]) - 2 * state["vel"] + 1, abs=0.3)
-            assert (state["t_mos"], state["t_rotor"]) == (30, 28)
+            assert (state["t_mos"], state["t_rotor"]) == (30, 41)
             elbow.disable()
             eventually(lambda: elbow.state["status"] == "DISABLED")
         finally:

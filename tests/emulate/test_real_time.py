@@ -1,4 +1,5 @@
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -10,11 +11,13 @@ import numpy as np
 import pytest
 
 from robopg.bus import open_bus
+from robopg.bus.serial_port import SerialPort
 from robopg.clock import SystemClock
 from robopg.emulate import Mismatch, Verdict, emulate, judge, read_record
 from robopg.emulate.core import Emulator
 from robopg.emulate.judge import Judge
 from robopg.emulate.record import Recorder
+from robopg.emulate.terminal import linked_terminal
 from robopg.errors import InputError
 from tests.bus.rig import HOME, OPENARM, Rig, holding
 
@@ -45,6 +48,32 @@ def test_commands_that_piled_up_during_a_stall_arrive_as_they_were_sent():
     emulator.catch_up(0.5, b"t00187FFF7FF0000007FF\r" * 100)
     emulator.advance(0.51)
     assert np.diff(recorder.record().setpoints(0)["time"]) == pytest.approx([0.005] * 99, abs=0.0011)
+
+
+def test_an_unplugged_port_vanishes_and_comes_back_with_the_arm_as_it_was(running):
+    with running("openarm", faults=["unplugged,at=1,duration=0.3", "hot,joint=joint2,size=50"]) as (link, _):
+        first = os.open(link, os.O_RDWR | os.O_NOCTTY)
+        hangup = select.poll()
+        hangup.register(first, select.POLLHUP)
+        assert hangup.poll(30_000)
+        os.close(first)
+        deadline = time.monotonic() + 30
+        while not os.path.lexists(link) or time.monotonic() < deadline - 29.6:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        bus = open_bus(OPENARM, link, SystemClock())
+        assert bus.connect().temperature.tolist() == [30, 50, 30, 30, 30, 30, 30]
+        bus.close()
+
+
+def test_the_terminal_tells_the_speed_that_its_host_has_set(tmp_path):
+    with linked_terminal(tmp_path / "arm") as terminal:
+        assert terminal.baud(115200) == 115200
+        port = SerialPort(str(tmp_path / "arm"), 57600)
+        assert terminal.baud(115200) == 57600
+        port.set_baud(1_000_000)
+        assert terminal.baud(115200) == 1_000_000
+        port.close()
 
 
 def test_ctrl_c_ends_it_cleanly(tmp_path):
