@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from robopg.cli import demo, driving, emulating, learning, replaying, serving, telling
+from robopg.cli import bringup, demo, driving, emulating, learning, replaying, serving, telling
 from robopg.cli.output import say
 from robopg.errors import RobopgError
 from robopg.interrupts import Interrupts, as_ctrl_c
@@ -21,6 +21,8 @@ app.command("export")(learning.export)
 app.command("eval")(learning.evaluate)
 app.command("serve")(serving.serve)
 app.command("emulate")(emulating.emulate)
+app.command("check")(bringup.check)
+app.command("calibrate")(bringup.calibrate)
 app.command("drive")(driving.drive)
 app.command("tell", context_settings={"ignore_unknown_options": True})(telling.tell)  # a goal may start with a minus
 app.command("replay")(replaying.replay)
