@@ -26,6 +26,11 @@ def kernel(*arguments: Any) -> Callable[[Function], Function]:
     return cast(Callable[[Function], Function], numba.njit(signatures, cache=True, nogil=True, error_model="numpy"))
 
 
+def inner(function: Function) -> Function:
+    """A kernel that allocates nothing, and so can do without counting references, which otherwise costs most."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
 def reads(dimensions: int, kind: Any = numba.float64) -> Any:
     """The type of an array that a kernel only reads."""
     return numba.types.Array(kind, dimensions, "A", readonly=True)

@@ -5,27 +5,27 @@ import numpy as np
 from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, as_rows, chain_of, in_base, place, turn_of
 from robopg.arm.model import Arm
 from robopg.arm.vectors import ZERO, Quaternion, Triple, cross, dot, plus, rotate, triple
-from robopg.arrays import Floats, kernel, reads, writes
+from robopg.arrays import Floats, inner, kernel, reads, writes
 
 GRAVITY = 9.81
 
 _CENTER, _INERTIA, _MASS, _ARMATURE, _DAMPING = 0, 3, 9, 10, 11
 
 
-@kernel()
+@inner
 def _inertia_times(body: Floats, turn: Quaternion, vector: Triple) -> Triple:
     local = rotate((turn[0], -turn[1], -turn[2], -turn[3]), vector)
     (xx, yy, zz), (xy, xz, yz) = triple(body, _INERTIA), triple(body, _INERTIA + 3)
     return rotate(turn, (dot((xx, xy, xz), local), dot((xy, yy, yz), local), dot((xz, yz, zz), local)))
 
 
-@kernel()
+@inner
 def _carried(acceleration: Triple, spin: Triple, spin_up: Triple, lever: Triple) -> Triple:
     """The acceleration of a point at `lever` from one that has `acceleration`, on the same rigid body."""
     return plus(plus(acceleration, cross(spin_up, lever), 1.0), cross(spin, cross(spin, lever)), 1.0)
 
 
-@kernel()
+@inner
 def fill_torque(
     bodies: Floats, frames: Floats, velocities: Floats, accelerations: Floats, loads: Floats, torques: Floats
 ) -> None:

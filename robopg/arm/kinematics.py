@@ -11,7 +11,7 @@ from numba import float64
 
 from robopg.arm.model import Arm
 from robopg.arm.vectors import ZERO, Quaternion, Triple, compose, cross, dot, plus, rotate, triple
-from robopg.arrays import Floats, kernel, reads, writes
+from robopg.arrays import Floats, inner, kernel, reads, writes
 
 # A chain has a row for each link, in the frame of the link before; `place` gives the same in the base frame.
 ORIGIN, AXIS, TURN, FRAME_SIZE = 0, 3, 6, 10
@@ -35,18 +35,18 @@ def levers(arm: Arm, link: int, point: Sequence[float]) -> Floats:
     return result
 
 
-@kernel()
+@inner
 def turn_of(frame: Floats) -> Quaternion:
     return frame[TURN], frame[TURN + 1], frame[TURN + 2], frame[TURN + 3]
 
 
-@kernel()
+@inner
 def in_base(frame: Floats, point: Triple) -> Triple:
     """A point of a placed link, in the base frame."""
     return plus(triple(frame, ORIGIN), rotate(turn_of(frame), point), 1.0)
 
 
-@kernel()
+@inner
 def place(chain: Floats, pose: Floats, frames: Floats) -> None:
     origin, turn = ZERO, (1.0, 0.0, 0.0, 0.0)
     for joint, link in enumerate(chain):

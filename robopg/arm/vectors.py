@@ -1,40 +1,40 @@
 """Vectors and quaternions as tuples, which kernels keep in registers."""
 
-from robopg.arrays import Floats, kernel
+from robopg.arrays import Floats, inner
 
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 ZERO = (0.0, 0.0, 0.0)
 
 
-@kernel()
+@inner
 def cross(a: Triple, b: Triple) -> Triple:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@kernel()
+@inner
 def dot(a: Triple, b: Triple) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel()
+@inner
 def plus(a: Triple, b: Triple, scale: float) -> Triple:
     """a + scale·b."""
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
-@kernel()
+@inner
 def triple(values: Floats, first: int) -> Triple:
     return values[first], values[first + 1], values[first + 2]
 
 
-@kernel()
+@inner
 def rotate(turn: Quaternion, vector: Triple) -> Triple:
     twist = cross(turn[1:], vector)
     return plus(plus(vector, twist, 2 * turn[0]), cross(turn[1:], twist), 2.0)
 
 
-@kernel()
+@inner
 def compose(a: Quaternion, b: Quaternion) -> Quaternion:
     x, y, z = plus(plus(cross(a[1:], b[1:]), b[1:], a[0]), a[1:], b[0])
     return a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3], x, y, z

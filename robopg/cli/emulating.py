@@ -16,6 +16,9 @@ def emulate(
     gains: Annotated[float, Option(help="Scales the servos' kp and kd.")] = 1.0,
     delay: Annotated[float, Option(help="Seconds added before a command acts.")] = 0.0,
     record: Annotated[Path | None, Option(metavar="FILE", help="Keep what it received and did, as .npz.")] = None,
+    faults: Annotated[
+        list[str] | None, Option("--fault", metavar="KIND,...", help="Such as hot,joint=joint4,at=2. May be repeated.")
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -29,8 +32,23 @@ def emulate(
     stop = threading.Event()
     with Interrupts(lambda _: stop.set()):
         verdict = emulate(
-            arm, link, mismatch=mismatch, record=record, seed=seed, ready=lambda: say(f"Listening on {link}"), stop=stop
+            arm,
+            link,
+            mismatch=mismatch,
+            record=record,
+            faults=faults or (),
+            seed=seed,
+            ready=lambda: say(f"Listening on {link}"),
+            stop=stop,
         )
     found = verdict.violations
-    show({"torque_was_on": verdict.torque_was_on, "limit_violations": len(found), "violations": found}, as_json)
+    show(
+        {
+            "torque_was_on": verdict.torque_was_on,
+            "limit_violations": len(found),
+            "violations": found,
+            "forced_by_faults": verdict.forced,
+        },
+        as_json,
+    )
     raise Exit(bool(found))

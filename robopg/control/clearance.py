@@ -9,7 +9,7 @@ from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.kinematics import in_base, levers
 from robopg.arm.vectors import Triple, dot, plus, triple
-from robopg.arrays import Floats, Integers, kernel
+from robopg.arrays import Floats, Integers, inner
 from robopg.control.limit import Limit
 
 _WALLS, _FLOOR, _KEEP_OUT, _SELF = Limit.WORKSPACE.value, Limit.FLOOR.value, Limit.KEEP_OUT.value, Limit.SELF.value
@@ -60,7 +60,7 @@ def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
     return Shapes(np.array(capsules, np.float64), np.array(boxes, np.float64), table, space.clearance), slopes
 
 
-@kernel()
+@inner
 def _to_box(point: Triple, box: Floats) -> float:
     """Signed: negative inside, so that a link which is in a box has a way out."""
     x = max(box[0] - point[0], point[0] - box[3])
@@ -69,7 +69,7 @@ def _to_box(point: Triple, box: Floats) -> float:
     return np.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2 + max(z, 0.0) ** 2) + min(max(x, y, z), 0.0)
 
 
-@kernel()
+@inner
 def line_to_box(start: Triple, along: Triple, box: Floats, enough: float) -> float:
     """Never more than the true distance, and within a two-thousandth of the line's length where under `enough`.
 
@@ -91,7 +91,7 @@ def line_to_box(start: Triple, along: Triple, box: Floats, enough: float) -> flo
     return min(left, right) - (high - low) * length
 
 
-@kernel()
+@inner
 def line_to_line(start: Triple, along: Triple, other_start: Triple, other_along: Triple) -> float:
     """The distance between two segments, either of which may be a point."""
     gap = plus(start, other_start, -1.0)
@@ -104,7 +104,7 @@ def line_to_line(start: Triple, along: Triple, other_start: Triple, other_along:
     return np.sqrt(dot(between, between))
 
 
-@kernel()
+@inner
 def fill_room(shapes: Shapes, frames: Floats, lines: Floats, room: Floats) -> None:
     """Each pair's distance less the clearance, for links placed at `frames`. `lines` is scratch: (capsules, 6)."""
     for index in range(len(shapes.capsules)):

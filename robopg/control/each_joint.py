@@ -1,6 +1,6 @@
 """The envelope's first stage: the limits that each joint keeps by itself."""
 
-from robopg.arrays import Floats, kernel
+from robopg.arrays import Floats, inner
 from robopg.control.limit import Limit
 from robopg.control.profile import (
     CHANGE,
@@ -21,7 +21,7 @@ _ACCELERATION, _JERK = Limit.ACCELERATION.value, Limit.JERK.value
 _HALVINGS = 5
 
 
-@kernel()
+@inner
 def joint_tick(
     position: float, velocity: float, acceleration: float, target: float, measured: float, limits: Floats, dt: float
 ) -> tuple[float, int]:

@@ -12,7 +12,7 @@ from robopg.arm import Arm
 from robopg.arm.dynamics import GRAVITY, bodies_of, fill_torque
 from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, chain_of, in_base, levers, place
 from robopg.arm.vectors import ZERO, cross, dot, plus, triple
-from robopg.arrays import Floats, Integers, kernel
+from robopg.arrays import Floats, Integers, inner, kernel
 from robopg.control.clearance import Shapes, fill_room, shapes_of
 from robopg.control.limit import Limit
 
@@ -71,7 +71,7 @@ def new_scratch(margins: Margins) -> Scratch:
     return Scratch(np.empty((joints, FRAME_SIZE)), np.empty((len(margins.shapes.capsules), 6)), np.empty((joints, 6)))
 
 
-@kernel()
+@inner
 def fill_margins(margins: Margins, state: Floats, moving: bool, scratch: Scratch, values: Floats) -> None:
     """The rows that depend on motion, or else those that depend on the pose alone."""
     joints, first, frames = len(margins.chain), len(margins.shapes.pairs), scratch.frames

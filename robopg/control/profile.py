@@ -5,13 +5,13 @@ A tick is a ← a′, v ← v + a′·dt, p ← p + v·dt. `most` is the acceler
 
 import math
 
-from robopg.arrays import kernel
+from robopg.arrays import inner
 
 LOWEST, HIGHEST, SPEED, MOST, CHANGE, LEAD = range(6)
 """The columns of a table with a row of limits for each joint."""
 
 
-@kernel()
+@inner
 def landing_acceleration(gap: float, change: float, dt: float) -> float:
     """The acceleration that, eased off at the jerk limit from the next tick on, changes the velocity by exactly `gap`.
 
@@ -22,7 +22,7 @@ def landing_acceleration(gap: float, change: float, dt: float) -> float:
     return math.copysign(change * (ticks / 2 + size / (ticks + 1)), gap)
 
 
-@kernel()
+@inner
 def next_acceleration(
     velocity: float, acceleration: float, target: float, most: float, change: float, dt: float
 ) -> float:
@@ -31,7 +31,7 @@ def next_acceleration(
     return min(max(wanted, acceleration - change), acceleration + change)
 
 
-@kernel()
+@inner
 def after_tick(position: float, velocity: float, acceleration: float, dt: float) -> tuple[float, float]:
     velocity += acceleration * dt
     if abs(velocity) < 1e-12:  # rounding must not keep a stopped joint creeping
@@ -39,7 +39,7 @@ def after_tick(position: float, velocity: float, acceleration: float, dt: float)
     return position + velocity * dt, velocity
 
 
-@kernel()
+@inner
 def braking_span(
     position: float, velocity: float, acceleration: float, most: float, change: float, dt: float
 ) -> tuple[float, float]:
@@ -52,7 +52,7 @@ def braking_span(
     return low, high
 
 
-@kernel()
+@inner
 def braking_bound(velocity: float, acceleration: float, most: float, change: float, dt: float) -> float:
     """A distance that braking never exceeds in either direction, at a fraction of the cost of `braking_span`."""
     easing = abs(acceleration) / change * dt

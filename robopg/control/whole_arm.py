@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robopg.arrays import Flags, Floats, kernel
+from robopg.arrays import Flags, Floats, inner, kernel
 from robopg.control.margins import Margins, Scratch, fill_margins, new_scratch
 from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
 
@@ -29,7 +29,7 @@ def new_work(margins: Margins, longest: int) -> Work:
     return Work(new_scratch(margins), trial, braking, np.empty(rows), np.empty(rows), np.empty(size), np.empty(size))
 
 
-@kernel()
+@inner
 def _plan(limits: Floats, dt: float, state: Floats, first: Floats, path: Floats) -> int:
     """One tick at the accelerations `first`, and then braking to rest. Returns how many ticks that is."""
     joints = len(limits)
@@ -57,7 +57,7 @@ def _plan(limits: Floats, dt: float, state: Floats, first: Floats, path: Floats)
     return len(path)
 
 
-@kernel()
+@inner
 def _walk(margins: Margins, path: Floats, work: Work, lower: bool) -> tuple[int, int]:
     """The first row that falls under its floor along `path`, and the tick; or (−1, −1).
 
@@ -87,7 +87,7 @@ def _walk(margins: Margins, path: Floats, work: Work, lower: bool) -> tuple[int,
     return -1, -1
 
 
-@kernel()
+@inner
 def keep_margins(
     margins: Margins, limits: Floats, dt: float, state: Floats, wanted: Floats, brake: Floats, work: Work, acted: Flags
 ) -> None:

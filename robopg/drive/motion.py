@@ -27,7 +27,9 @@ class Motion:
         self.still = np.zeros(len(arm.joints))
         self.command = Command.at_rest(reading.position[None])
         self.limits = np.zeros(len(arm.joints), np.uint16)
-        self._first_torque = np.where(reading.enabled, reading.torque, 0.0)
+        # Brakes let go at once, so their load must be carried at once.
+        unpowered = self._dynamics.gravity(reading.position) if arm.bus and arm.bus.brakes else 0.0
+        self._first_torque = np.where(reading.enabled, reading.torque, unpowered)
         self.engaged = 0.0
         """The share of the model's feed-forward that has replaced the first torque."""
         self.strength = 1.0

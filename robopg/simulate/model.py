@@ -9,12 +9,24 @@ from robopg.errors import InputError
 
 
 def build_model(arm: Arm, timestep: float) -> mujoco.MjModel:
+    return compiled(arm_spec(arm, timestep))
+
+
+def compiled(spec: mujoco.MjSpec) -> mujoco.MjModel:
+    try:
+        return spec.compile()
+    except ValueError as error:
+        raise InputError(f"{spec.modelname}: MuJoCo cannot build this arm: {error}") from error
+
+
+def arm_spec(arm: Arm, timestep: float) -> mujoco.MjSpec:
     """Each joint has a servo, τ = ctrl − kp·q − kd·q̇ up to its torque limit, and a stop at each end of its range.
 
     So ctrl = kp·q* + kd·v* + τ* gives the real law, with its damping integrated implicitly. −kp and −kd are columns 1
     and 2 of `actuator_biasprm`. Body i + 1 is link i, and the site `tool` is the tool point.
     """
     spec = mujoco.MjSpec()
+    spec.modelname = arm.name
     spec.compiler.degree = False
     spec.option.timestep = timestep
     spec.option.gravity = [0, 0, -GRAVITY]
@@ -38,7 +50,4 @@ def build_model(arm: Arm, timestep: float) -> mujoco.MjModel:
         servo.biasprm[1:3] = -joint.kp, -joint.kd
         servo.forcerange = np.array([-limits.torque, limits.torque])
     body.add_site(name="tool", pos=arm.tool)
-    try:
-        return spec.compile()
-    except ValueError as error:
-        raise InputError(f"{arm.name}: MuJoCo cannot build this arm: {error}") from error
+    return spec

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from robopg.arm import load_arm
-from robopg.bus import PROTOCOLS, for_protocol
+from robopg.bus import protocol_of
 from robopg.drive import Driver
 from robopg.learn import Progress, train
 from robopg.offline import replay
@@ -44,7 +44,7 @@ def demo(
 ) -> Demo:
     """Leaves `policy.onnx`, `logs/` and `report.html` in `out`. The three callbacks are for showing progress."""
     started, out = time.monotonic(), Path(out or time.strftime("runs/demo-%Y%m%d-%H%M%S"))
-    for_protocol(load_arm(arm), PROTOCOLS)  # an arm with no bus should not be trained first
+    protocol_of(load_arm(arm))  # an arm with no bus should not be trained first
     length: dict[str, Any] = {} if steps is None else {"steps": steps}
     trained = train(out=out, arm=arm, seed=seed, report=training, **length)
 

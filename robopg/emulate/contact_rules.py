@@ -1,0 +1,77 @@
+"""Whether the true arm touches the floor, a keep-out or itself, by MuJoCo's own collision detection."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import mujoco
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arm.geometry import BASE, FLOOR
+from robopg.emulate.record import Sample
+from robopg.simulate.model import arm_spec, compiled
+
+_SHAPE = mujoco.mjtGeom
+
+
+def shaped_model(arm: Arm, grown: float = 0.0) -> mujoco.MjModel:
+    """The arm and its room. Two shapes are in contact when nearer than twice `grown`, and the one sensor counts those.
+
+    A geom's name is its owner's, a space, and a number.
+    """
+    spec, space = arm_spec(arm, arm.tick), arm.workspace
+    spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+    shapes: list[tuple[str, int | None, str]] = []
+
+    def add(owner: str, link: int | None, **shape: object) -> None:
+        body = spec.worldbody if link is None or link < 0 else spec.body(owner)
+        shapes.append((owner, link, f"{owner} {len(shapes)}"))
+        body.add_geom(name=shapes[-1][2], contype=0, conaffinity=0, **shape)
+
+    if space.floor is not None:
+        add(FLOOR, None, type=_SHAPE.mjGEOM_PLANE, pos=[0, 0, space.floor], size=[0, 0, 1])
+    for name, box in space.keep_out.items():
+        add(
+            name,
+            None,
+            type=_SHAPE.mjGEOM_BOX,
+            pos=np.add(box.low, box.high) / 2,
+            size=np.subtract(box.high, box.low) / 2,
+        )
+    links = {BASE: space.base} | {name: joint.link.capsules for name, joint in arm.joints.items()}
+    for link, (name, capsules) in enumerate(links.items(), -1):
+        for capsule in capsules:
+            size = [capsule.radius, 0, 0]
+            if np.allclose(capsule.start, capsule.end, rtol=0, atol=1e-5):
+                add(name, link, type=_SHAPE.mjGEOM_SPHERE, pos=capsule.start, size=size)
+            else:
+                add(name, link, type=_SHAPE.mjGEOM_CAPSULE, fromto=[*capsule.start, *capsule.end], size=size)
+    for (owner, inner, first), (other, outer, second) in combinations(shapes, 2):
+        apart = outer is not None and outer > (-1 if inner is None else inner + 1)
+        if apart and space.checks(owner, other):
+            spec.add_pair(geomname1=first, geomname2=second, margin=2 * grown, condim=1)
+    spec.add_sensor(
+        type=mujoco.mjtSensor.mjSENS_CONTACT, intprm=[1 << int(mujoco.mjtConDataField.mjCONDATA_FOUND), 0, 1]
+    )
+    return compiled(spec)
+
+
+class ContactRules:
+    def __init__(self, arm: Arm) -> None:
+        self._model, self._box = shaped_model(arm), arm.workspace.box
+        self._data, self._last = mujoco.MjData(self._model), len(arm.joints) - 1
+
+    def check(self, sample: Sample) -> Iterator[tuple[int, str, str]]:
+        if not any(sample.enabled):
+            return  # where an arm lies with torque off is not the driver's doing
+        model, data = self._model, self._data
+        data.qpos[:] = sample.position[: model.nq]
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        for index in range(data.ncon):
+            contact = data.contact[index]
+            other, own = sorted(contact.geom)
+            touched = model.geom(other).name.rpartition(" ")[0]
+            yield model.geom_bodyid[own] - 1, "contact", f"its link was {-1000 * contact.dist:.0f} mm into {touched}"
+        if self._box and not self._box.contains(data.site_xpos[0]):
+            yield self._last, "workspace", f"the tool was outside its box, at {np.round(sample.tool, 3).tolist()}"
