@@ -4,7 +4,10 @@ from contextlib import ExitStack, closing
 
 from robopg.arm import Arm
 from robopg.bus.damiao import DAMIAO
+from robopg.bus.dynamixel import DYNAMIXEL
+from robopg.bus.feetech import FEETECH
 from robopg.bus.interface import Bus, BusError, Port, Reading, Setpoint
+from robopg.bus.native import NATIVE
 from robopg.bus.protocol import BusProtocol, Servo, for_protocol
 from robopg.clock import Clock
 from robopg.errors import InputError
@@ -25,6 +28,9 @@ __all__ = [
 
 PROTOCOLS: dict[str, BusProtocol] = {
     "damiao": DAMIAO,
+    "dynamixel": DYNAMIXEL,
+    "feetech": FEETECH,
+    "native": NATIVE,
 }
 
 

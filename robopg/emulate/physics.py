@@ -19,6 +19,8 @@ from robopg.simulate.model import build_model
 
 STEP = 0.001
 _STEPS_A_SAMPLE = 4
+_BRAKE = 1.5
+"""What a closed brake holds, in units of its motor's torque limit."""
 
 
 class Mismatch(Settings):
@@ -89,6 +91,11 @@ class Physics:
         self._encoders, self._random = [joint.encoder for joint in arm.joints.values()], random.Random(seed)
         self._mismatch, self._witnesses, self._held = mismatch, witnesses, pose is not None
         self._start, self._steps, self._switched = start, 0, False
+        self._brakes = arm.column("kp").tolist() if arm.bus and arm.bus.brakes else []
+        """The kp that opens each."""
+        self._friction = self.model.dof_frictionloss.copy(), self.model.dof_solimp.copy()
+        for joint in range(len(self._brakes)):
+            self._brake(joint, closed=True)
 
     @property
     def tool(self) -> Floats:
@@ -183,6 +190,14 @@ class Physics:
         self._control[joint] = kp * target.position + kd * target.velocity + target.torque
         most = min(target.most_torque, self._most_torque[joint])
         self._torque_range[joint, 0], self._torque_range[joint, 1] = -most, most
+        if self._brakes:
+            self._brake(joint, closed=target.kp < 0.999 * self._brakes[joint])
+
+    def _brake(self, joint: int, closed: bool) -> None:
+        friction, softness = self._friction
+        self.model.dof_frictionloss[joint] = _BRAKE * self._most_torque[joint] if closed else friction[joint]
+        # MuJoCo's usual friction is soft, and would let the arm creep down.
+        self.model.dof_solimp[joint, :2] = mujoco.mjMAXIMP if closed else softness[joint, :2]
 
     def _fingers_at(self, joint: int) -> Fingers | None:
         return self.fingers if joint == self._count else None
