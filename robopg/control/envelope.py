@@ -22,6 +22,7 @@ STALE_TICKS = 6
 """A measurement older than this many bus ticks is refused."""
 
 _NOT_FINITE, _STALE = Limit.NOT_FINITE.value, Limit.STALE.value
+_NUDGE = 0.01
 
 
 @kernel()
@@ -64,6 +65,23 @@ def _room(margins: Margins, poses: Floats) -> Floats:
     return room
 
 
+@kernel()
+def _repulsion(margins: Margins, poses: Floats, near: float) -> Floats:
+    scratch, push = new_scratch(margins), np.zeros(poses.shape)
+    room, nudged = np.empty(len(margins.shapes.pairs)), np.empty(len(margins.shapes.pairs))
+    for row in range(len(poses)):
+        fill_margins(margins, poses[row], False, scratch, room)
+        if not (room < near).any():
+            continue
+        for joint in range(poses.shape[1]):
+            poses[row, joint] += _NUDGE
+            fill_margins(margins, poses[row], False, scratch, nudged)
+            poses[row, joint] -= _NUDGE
+            for pair in range(len(room)):
+                push[row, joint] += max(0.0, 1 - room[pair] / near) * (nudged[pair] - room[pair]) / _NUDGE
+    return push
+
+
 class Envelope:
     """Every limit of an arm file. It keeps no state of its own."""
 
@@ -81,6 +99,8 @@ class Envelope:
         )
         home = arm.column("home")[None]
         self.advance(Command.at_rest(home), 0 * home, home, np.zeros(1), 1)  # compile now, not with the arm moving
+        self.room(home)
+        self.repulsion(home, 1.0)
 
     def advance(
         self, command: Command, velocity: Floats, measured: Floats, age: Floats, ticks: int
@@ -102,7 +122,14 @@ class Envelope:
 
     def room(self, poses: Floats) -> Floats:
         """How much further than the clearance each checked pair of shapes is apart: (poses, pairs), m."""
-        return _room(self._margins, np.array(as_rows(poses, len(self._limits)), np.float64, order="C"))
+        return _room(self._margins, self._copied(poses))
+
+    def repulsion(self, poses: Floats, near: float) -> Floats:
+        """Σ (1 − room/near)·∂room/∂pose over the pairs with less room than `near`: (poses, joints), m/rad."""
+        return _repulsion(self._margins, self._copied(poses), near)
+
+    def _copied(self, poses: Floats) -> Floats:
+        return np.array(as_rows(poses, len(self._limits)), np.float64, order="C")
 
     def admits(self, command: Command) -> Bools:
         """Whether each arm's command, which came from elsewhere, can brake without breaking a limit on its motion."""

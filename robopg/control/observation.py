@@ -9,6 +9,7 @@ from pydantic import PositiveInt, model_validator
 from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics, joint_step
 from robopg.arrays import Floats, Singles
+from robopg.control.envelope import Envelope
 from robopg.control.state import ArmState
 from robopg.settings import Settings
 
@@ -16,12 +17,16 @@ from robopg.settings import Settings
 _SOFT_DISTANCE = 0.03
 _SOFT_ANGLE = 0.1
 _DAMPING = 0.05
+_NEAR_THE_END = 0.15
+_NEAR = 0.05
+_SOFT_REPULSION = 0.15
 
 
 class _Known(NamedTuple):
     state: ArmState
     tool: Floats
     jacobian: Floats
+    envelope: Envelope
 
 
 def _softened(vector: Floats, softness: float) -> Floats:
@@ -34,7 +39,17 @@ def _error(known: _Known, name: str) -> Floats:
 
 
 def _joint_direction(known: _Known, name: str) -> Floats:
-    return _softened(joint_step(known.jacobian, _error(known, name), _DAMPING), _SOFT_ANGLE)
+    """The joint motion towards a point, in which a joint that nears the end of its range takes less and less part."""
+    error, envelope, pose = _error(known, name), known.envelope, known.state.command.position
+    rising = joint_step(known.jacobian, error, _DAMPING) > 0
+    left = np.where(rising, envelope.highest - pose, pose - envelope.lowest)
+    share = np.minimum(np.maximum(left, 0) / _NEAR_THE_END, 1)
+    return _softened(share * joint_step(known.jacobian * share[:, None], error, _DAMPING), _SOFT_ANGLE)
+
+
+def _clearance_direction(known: _Known, _: str) -> Floats:
+    """The joint motion away from whatever the arm is near; zero in the open."""
+    return _softened(known.envelope.repulsion(known.state.command.position, _NEAR), _SOFT_REPULSION)
 
 
 class _Kind(NamedTuple):
@@ -51,6 +66,7 @@ _KINDS = {
     "command_velocity": _Kind("rad/s", None, lambda known, _: known.state.command.velocity),
     "command_acceleration": _Kind("rad/s^2", None, lambda known, _: known.state.command.acceleration),
     "command_lead": _Kind("rad", None, lambda known, _: known.state.command.position - known.state.position),
+    "clearance_direction": _Kind("1", None, _clearance_direction),
     "tool_position": _Kind("m", 3, lambda known, _: known.tool),
     "tool_error": _Kind("m", 3, _error, needs_input=True),
     "tool_direction": _Kind("1", 3, lambda known, name: _softened(_error(known, name), _SOFT_DISTANCE), True),
@@ -78,7 +94,7 @@ class Term(Settings):
         return self
 
 
-def observe(terms: Sequence[Term], kinematics: Kinematics, state: ArmState) -> Singles:
+def observe(terms: Sequence[Term], kinematics: Kinematics, envelope: Envelope, state: ArmState) -> Singles:
     """The terms side by side: (arms, total size)."""
-    known = _Known(state, *kinematics.tool_and_jacobian(state.position))
+    known = _Known(state, *kinematics.tool_and_jacobian(state.position), envelope)
     return np.concatenate([_KINDS[term.kind].compute(known, term.input) for term in terms], axis=1, dtype=np.float32)

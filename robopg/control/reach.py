@@ -15,7 +15,9 @@ from robopg.settings import Settings
 GOAL = "goal"
 """The name of the task's input."""
 
-_POSTURE_SPREAD = 0.5
+_POSTURE_SPREAD = 0.7
+_FURTHEST_FROM_HOME = 2.0
+"""Of any joint, rad. Beyond that lie the solutions with the arm flipped over its own shoulder."""
 _ATTEMPTS = 200
 
 
@@ -47,7 +49,10 @@ class Goals:
         self._name, self._box, self._kinematics = arm.name, box, Kinematics(arm)
         self._envelope = Envelope(arm)
         self._home = arm.column("home")
-        self._range = self._envelope.lowest, self._envelope.highest
+        self._range = (
+            np.maximum(self._envelope.lowest, self._home - _FURTHEST_FROM_HOME),
+            np.minimum(self._envelope.highest, self._home + _FURTHEST_FROM_HOME),
+        )
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Points drawn evenly from the reachable part of the box, and a random pose at each: (count, 3 | joints)."""

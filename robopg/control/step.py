@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Flags, Floats, Singles
 from robopg.control.envelope import STALE_TICKS, Envelope, Limit
@@ -23,14 +24,16 @@ class Decision(NamedTuple):
 
 
 class ControlStep:
-    def __init__(self, spec: ControlSpec) -> None:
+    def __init__(self, spec: ControlSpec, arm: Arm | None = None) -> None:
+        """`arm` gives the envelope other limits. The policy still sees its world as it was trained to."""
         self.spec = spec
         self.kinematics = Kinematics(spec.arm)
-        self.envelope = Envelope(spec.arm)
+        self._trained = Envelope(spec.arm)
+        self.envelope = self._trained if arm is None else Envelope(arm)
         self._scale = np.array(spec.action.scale)
 
     def observe(self, state: ArmState) -> Singles:
-        return observe(self.spec.observation, self.kinematics, state)
+        return observe(self.spec.observation, self.kinematics, self._trained, state)
 
     def velocity(self, action: Singles | Floats) -> Floats:
         """The joint speeds that an action asks for. An infinite action is a failure, not full speed, and gives NaN."""

@@ -102,7 +102,7 @@ def keep_margins(
     # An arm that starts outside a limit may do anything that is no worse than braking.
     braking = work.braking[: _plan(limits, dt, state, brake, work.braking)]
     _walk(margins, braking, work, True)
-    if work.floors.min() < 0:
+    if work.floors[row] < 0:
         row, tick = _walk(margins, trial, work, False)
         if row < 0:
             return

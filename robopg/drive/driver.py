@@ -83,8 +83,8 @@ class Driver:
         self._started = threading.Lock()
         with ExitStack() as stack:
             self._source = policy if isinstance(policy, Source) else open_source(server, policy, stack)
-            spec, task = self._source.contract.on_arm(declared), self._source.contract.arm_section()[1]
-            self.arm = _slowed(spec.arm, speed)
+            spec, task = self._source.contract.arm_section()
+            self.arm = _slowed(self._source.contract.on_arm(declared), speed)
             """With the limits in force."""
             self._goals = Goals(self.arm, task.box)
             bus = open_bus(declared, str(port) if isinstance(port, Path) else port, self._clock)

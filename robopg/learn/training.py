@@ -129,7 +129,7 @@ def _new_header(run: Run, env: str | None) -> Header:
     """Of `env`, only the plain id is kept."""
     origin = Origin(robopg=__version__, algorithm=run.algo, seed=run.seed, steps=0, env=env and plain_id(env))
     control = None if env else reach_control(load_arm(run.arm))
-    with closing(ReachVectorEnv(1, control) if control else gymnasium_environments(str(env), 1)) as envs:
+    with closing(ReachVectorEnv(1, control.arm) if control else gymnasium_environments(str(env), 1)) as envs:
         observations, actions = cast(Box, envs.single_observation_space), cast(Box, envs.single_action_space)
     contract = Contract(
         observation_size=observations.shape[0],
@@ -162,7 +162,7 @@ def _environments(header: Header, env: str | None, count: int, threads: int) -> 
     if contract.control is None:
         return gymnasium_environments(env or plain_id(header.run.env or ""), count)
     randomisation = header.run.randomisation
-    return ReachVectorEnv(count, contract.control, task=contract.task, randomisation=randomisation, threads=threads)
+    return ReachVectorEnv(count, contract.control.arm, policy=contract, randomisation=randomisation, threads=threads)
 
 
 @contextmanager

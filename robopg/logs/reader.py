@@ -43,7 +43,8 @@ def _read(file: McapFile, path: Path) -> Log:
     setup = _setup(messages, file.finished, path)
     arm, contract = Arm.parse(json.loads(setup.arm), path), Contract.parse_json(setup.contract, path)
     try:
-        spec = contract.on_arm(arm)
+        contract.on_arm(arm)
+        spec, _ = contract.arm_section()
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     ticks, decisions = TickTable(len(arm.joints)), DecisionTable(spec)

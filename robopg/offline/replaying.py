@@ -79,7 +79,7 @@ def _answered(log: Log) -> Integers:
 def _compare(log: Log, rows: Integers, policy: Policy) -> Iterator[tuple[Floats, Bools]]:
     """Each action's error, and whether the envelope fell short of it: batches of (decisions, joints)."""
     try:
-        step = ControlStep(policy.contract.on_arm(log.arm))
+        step = ControlStep(policy.contract.arm_section()[0], policy.contract.on_arm(log.arm))
     except InputError as error:
         raise InputError(f"{log.path}: {error}") from error
     states = log.decisions.state

@@ -48,8 +48,8 @@ class Contract(Settings):
             raise InputError(f"This policy was trained on {self.origin.env}, not on an arm: it can only be served.")
         return self.control, self.task
 
-    def on_arm(self, arm: Arm) -> ControlSpec:
-        """The policy's control step on `arm`, with the tighter of each pair of limits.
+    def on_arm(self, arm: Arm) -> Arm:
+        """`arm` as this policy may drive it: with the tighter of each pair of limits.
 
         Joint names, kinematics and the bus rate must match. Calibration, gains and dynamics may differ.
         """
@@ -66,8 +66,7 @@ class Contract(Settings):
             rest = min(max(joint.rest, limits["lower"]), limits["upper"])
             joints[name] = {"limits": limits, "rest": rest}
         changes = {"joints": joints, "workspace": _tighter_workspace(arm.workspace, spec.arm.workspace)}
-        tightened = Arm.parse(merged(arm.model_dump(), changes), f"{arm.name} within the policy's limits")
-        return spec.model_copy(update={"arm": tightened})
+        return Arm.parse(merged(arm.model_dump(), changes), f"{arm.name} within the policy's limits")
 
 
 def _tighter_workspace(own: Workspace, trained: Workspace) -> dict[str, Any]:

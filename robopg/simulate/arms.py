@@ -7,6 +7,7 @@ from mujoco.batch import Batch
 from robopg.arm import Arm
 from robopg.arm.dynamics import Dynamics
 from robopg.arrays import Floats
+from robopg.bus import protocol_of
 from robopg.control.state import Command
 from robopg.simulate.model import build_model
 from robopg.simulate.randomisation import Randomisation
@@ -22,6 +23,7 @@ class SimulatedArms:
         self._steps = arm.column("encoder.step"), arm.column("encoder.speed_step")
         self._noises = arm.column("encoder.noise"), arm.column("encoder.speed_noise")
         self._shortest, self._longest = (round(delay * arm.rate) for delay in randomisation.delay)
+        self._position_only = arm.bus is not None and protocol_of(arm).position_only
         self._rows = np.arange(count)[:, None]
 
     def reset(self, pose: Floats, rng: np.random.Generator) -> None:
@@ -65,6 +67,8 @@ class SimulatedArms:
 
     def _servo_input(self, path: Command) -> Floats:
         position = np.rint(path.position / self._steps[0]) * self._steps[0]
+        if self._position_only:
+            return self._kp * position
         # Feed-forward is what the driver would send: that of the declared arm, not of this copy.
         return self._kp * position + self._kd * path.velocity + self._dynamics.torque(*path)
 

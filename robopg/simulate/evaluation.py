@@ -63,7 +63,7 @@ def evaluate(
     elif env:
         raise InputError("Give an arm or a Gymnasium env, not both.")
     else:
-        spec, task = contract.arm_section()
-        envs = ReachVectorEnv(min(episodes, 250), spec if arm is None else contract.on_arm(load_arm(arm)), task=task)
+        spec, _ = contract.arm_section()
+        envs = ReachVectorEnv(min(episodes, 250), load_arm(arm or spec.arm), policy=contract)
     with closing(envs):
         return score(envs, loaded, episodes, seed)

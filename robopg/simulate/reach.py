@@ -15,6 +15,7 @@ from robopg.control.reach import GOAL, Goals, Reach
 from robopg.control.spec import ControlSpec, JointSpeedChannel, PointInput, Timing
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep
+from robopg.policy import Contract
 from robopg.simulate.arms import SimulatedArms
 from robopg.simulate.randomisation import Randomisation
 
@@ -23,7 +24,7 @@ POLICY_RATE = 50
 
 def reach_control(arm: Arm) -> ControlSpec:
     """What a new reach policy for `arm` sees and does."""
-    of_joints = ("joint_position", "joint_velocity", "command_velocity", "command_lead")
+    of_joints = ("joint_position", "joint_velocity", "command_velocity", "command_lead", "clearance_direction")
     of_goal = ("tool_error", "tool_direction", "joint_direction")
     period = max(2, int(arm.rate // POLICY_RATE))
     return ControlSpec(
@@ -48,22 +49,23 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
     def __init__(
         self,
         num_envs: int = 1,
-        arm: ArmSource | ControlSpec = "openarm",
+        arm: ArmSource = "openarm",
         *,
-        task: Reach | None = None,
+        policy: Contract | None = None,
         randomisation: Randomisation | None = None,
         threads: int = 1,
     ) -> None:
-        """A `ControlSpec` as `arm` brings an existing policy's observation, action and timing."""
-        spec = arm if isinstance(arm, ControlSpec) else reach_control(load_arm(arm))
-        self.num_envs, self.control, self.task = num_envs, ControlStep(spec), task or Reach.on(spec.arm)
+        """An existing `policy` brings its own observation, action, timing and task."""
+        arm = policy.on_arm(load_arm(arm)) if policy else load_arm(arm)
+        spec, self.task = policy.arm_section() if policy else (reach_control(arm), Reach.on(arm))
+        self.num_envs, self.control = num_envs, ControlStep(spec, arm)
         largest = float(np.finfo(np.float32).max)
         self.single_observation_space = Box(-largest, largest, (spec.observation_size,))
         self.single_action_space = Box(-1.0, 1.0, (len(spec.arm.joints),))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._arms = SimulatedArms(spec.arm, num_envs, randomisation or Randomisation(), threads)
-        self._goals = Goals(spec.arm, self.task.box)
+        self._arms = SimulatedArms(arm, num_envs, randomisation or Randomisation(), threads)
+        self._goals = Goals(arm, self.task.box)
         self._home = spec.arm.column("home")
         self._age = np.full(num_envs, spec.arm.tick)
         self._episode_steps = int(self.task.duration / spec.period + 1e-9)
@@ -123,7 +125,7 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
 class ReachEnv(gymnasium.Env[Singles, Singles]):
     """One copy of `ReachVectorEnv`, with the same arguments."""
 
-    def __init__(self, arm: ArmSource | ControlSpec = "openarm", **settings: Any) -> None:
+    def __init__(self, arm: ArmSource = "openarm", **settings: Any) -> None:
         self.batch = ReachVectorEnv(1, arm, **settings)
         self.observation_space, self.action_space = self.batch.single_observation_space, self.batch.single_action_space
 

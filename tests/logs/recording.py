@@ -75,7 +75,7 @@ def state_at(position, command=None, goal=(0.3, -0.2, 0.0)):
 def record_reaches(folder, policy_file, episodes=2, decisions=50, late=(), arm=ARM):
     """Decisions whose sequence number is in `late` get no reply. The others take 1 ms."""
     policy, clock = Policy(policy_file), SystemClock()
-    step = ControlStep(policy.contract.on_arm(arm))
+    step = ControlStep(policy.contract.control, policy.contract.on_arm(arm))
     goals, _ = Goals(arm, arm.goal_box).sample(episodes, np.random.default_rng(0))
     command = Command.at_rest(arm.column("home")[None])
     with Recorder(folder, arm=arm, contract=policy.contract, digest=policy.digest, clock=clock) as log:

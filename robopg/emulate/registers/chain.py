@@ -49,7 +49,8 @@ class Chain:
         self._baud = baud
 
     def receive(self, data: bytes, now: float) -> None:
-        self._requests.extend((now, self._baud, packet) for packet in self._parser.feed(data))
+        if self._baud:  # 0 is a speed that no servo is set to
+            self._requests.extend((now, self._baud, packet) for packet in self._parser.feed(data))
 
     def advance(self, now: float) -> bytes:
         for servo in self.servos:
