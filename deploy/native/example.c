@@ -1,11 +1,11 @@
-/* A controller for a POSIX serial port, with pretended motors that are always just where they are told to be.
+/* A controller on a POSIX pseudo-terminal, with pretended motors that are always just where they are told to be.
  *
- *     cc -std=c99 -o controller example.c robopg.c robopg_braking.c robopg_framing.c
- *     ./controller PORT [ANGLE...]
+ *     cc -std=c99 -o controller *.c
+ *     ./controller [ANGLE...]
  *
- * The angles, in rad, are where the joints start.
+ * It prints the name of its port. The angles, in rad, are where the joints start.
  */
-#define _POSIX_C_SOURCE 200809L
+#define _XOPEN_SOURCE 700
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +27,7 @@ void robopg_board_describe(unsigned axis, robopg_description *description) {
     description->mode = ROBOPG_JOINT;
     description->brake = true;
     description->torque_step = 4000000; /* 4 mN·m, for up to 131 N·m */
-    strcpy(description->model, "pretended");
+    strcpy(description->model, axis < 4 ? "large" : "small");
 }
 
 void robopg_board_sense(unsigned axis, robopg_state *state) {
@@ -58,34 +58,34 @@ static uint32_t microseconds(void) {
     return (uint32_t)now.tv_sec * 1000000u + (uint32_t)(now.tv_nsec / 1000);
 }
 
-/* It keeps the baud rate that the port has: set that with stty. */
-static bool open_raw(const char *path) {
+/* The host's end is left open here, so that it outlives each host. */
+static bool open_terminal(void) {
     struct termios settings;
-    port = open(path, O_RDWR | O_NOCTTY | O_NONBLOCK);
-    if (port < 0 || tcgetattr(port, &settings)) return false;
+    port = posix_openpt(O_RDWR | O_NOCTTY);
+    if (port < 0 || grantpt(port) || unlockpt(port) || fcntl(port, F_SETFL, O_NONBLOCK)) return false;
+    int hosts = open(ptsname(port), O_RDWR | O_NOCTTY);
+    if (hosts < 0 || tcgetattr(hosts, &settings)) return false;
     settings.c_iflag = settings.c_oflag = settings.c_lflag = 0;
-    settings.c_cflag = (settings.c_cflag & ~(tcflag_t)(CSIZE | PARENB | CSTOPB)) | CS8 | CREAD | CLOCAL;
-    settings.c_cc[VMIN] = 1;
-    return tcsetattr(port, TCSANOW, &settings) == 0;
+    return tcsetattr(hosts, TCSANOW, &settings) == 0;
 }
 
 int main(int count, char **arguments) {
-    if (count < 2 || count > 2 + ROBOPG_AXES) {
-        fprintf(stderr, "Usage: %s PORT [up to %d angles]\n", arguments[0], ROBOPG_AXES);
+    if (count > 1 + ROBOPG_AXES) {
+        fprintf(stderr, "Usage: %s [up to %d angles]\n", arguments[0], ROBOPG_AXES);
         return 2;
     }
-    if (!open_raw(arguments[1])) {
-        perror(arguments[1]);
-        return 2;
+    for (int i = 1; i < count; i++) motors[i - 1].position = (int32_t)(atof(arguments[i]) * 1e6);
+    if (!open_terminal()) {
+        perror("Cannot open a pseudo-terminal");
+        return 1;
     }
-    for (int i = 2; i < count; i++) motors[i - 2].position = (int32_t)(atof(arguments[i]) * 1e6);
+    puts(ptsname(port));
+    fflush(stdout);
     for (;;) {
         struct pollfd input = {port, POLLIN, 0};
         uint8_t bytes[256];
         poll(&input, 1, 1);
         ssize_t size = read(port, bytes, sizeof bytes);
-        /* A real controller must go on without its port, or the arm would never be stopped. */
-        if (size == 0 || (size < 0 && errno != EAGAIN)) return 0;
         if (size > 0) robopg_receive(bytes, (size_t)size, microseconds());
         robopg_advance(microseconds());
     }

@@ -10,10 +10,10 @@ typedef enum { OBEYED, MALFORMED, NOT_TUNED, MOVING, FAULTY } refusal;
 #define VERSION 1
 #define HEADER_SIZE 6
 #define TUNING_SIZE (6 + 22 * ROBOPG_AXES)
-#define COMMAND_SIZE (2 + 16 * ROBOPG_AXES)
+#define COMMAND_SIZE (2 + 18 * ROBOPG_AXES)
 #define LARGEST (HEADER_SIZE + 6 + 23 * ROBOPG_AXES)
 #define FULL_STIFFNESS 0xFFFFu
-#define BLEND INT64_C(100000) /* µs for the feed-forward to go from the host's torque to its holding torque */
+#define BLEND INT64_C(50000) /* µs for the feed-forward to go from the host's torque to our own, or back */
 #define CLOSE (4 * ROBOPG_MICRO)
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     bool gripper;
     tuning tuning;
     robopg_motion own, host;
-    int32_t torque, hold;
+    int32_t torque, hold, inertia;
 } axis;
 
 static struct {
@@ -91,12 +91,14 @@ static void drive_joints(bool trusted) {
     device.share += trusted ? (int64_t)device.tick : -(int64_t)device.tick;
     device.share = device.share < 0 ? 0 : device.share > BLEND ? BLEND : device.share;
     EACH_JOINT(joint) {
+        int64_t own = robopg_floor_divide(joint->inertia * joint->own.acceleration, joint->tuning.limits.acceleration);
+        own = robopg_clipped(joint->hold + own, INT16_MAX);
         robopg_drive drive = {
             .position = (int32_t)robopg_floor_divide(joint->own.position + ROBOPG_MICRO / 2, ROBOPG_MICRO),
             .velocity = (int32_t)joint->own.velocity,
             .kp = (uint32_t)((uint64_t)joint->tuning.kp * device.stiffness / FULL_STIFFNESS),
             .kd = joint->tuning.kd,
-            .torque = (int16_t)(joint->hold + robopg_floor_divide((joint->torque - joint->hold) * device.share, BLEND)),
+            .torque = (int16_t)(own + robopg_floor_divide((joint->torque - own) * device.share, BLEND)),
             .most_torque = (int16_t)joint->tuning.torque,
             .brake = device.stiffness < FULL_STIFFNESS,
         };
@@ -147,6 +149,7 @@ static void command(const uint8_t *cursor, uint32_t now) {
         each->host.acceleration = take_signed(&cursor, 4);
         each->torque = take_signed(&cursor, 2);
         each->hold = take_signed(&cursor, 2);
+        each->inertia = take_signed(&cursor, 2);
         if (each->gripper) grip(i, position);
     }
     bool trusted = true;

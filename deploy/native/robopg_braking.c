@@ -2,7 +2,6 @@
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
-static int64_t clipped(int64_t value, int64_t most) { return greatest(-most, least(value, most)); }
 static int64_t triangle(int64_t n) { return n * (n + 1) / 2; }
 
 static int64_t square_root(int64_t value) {
@@ -29,19 +28,19 @@ static int64_t landing_ticks(int64_t gap, int64_t change) { return (square_root(
 static int64_t towards(robopg_motion motion, int64_t velocity, const robopg_limits *limits) {
     int64_t gap = velocity - motion.velocity, n = landing_ticks(robopg_abs(gap), limits->jerk);
     int64_t size = least((limits->jerk * triangle(n) + robopg_abs(gap)) / (n + 1), limits->acceleration);
-    return motion.acceleration + clipped((gap >= 0 ? size : -size) - motion.acceleration, limits->jerk);
+    return motion.acceleration + robopg_clipped((gap >= 0 ? size : -size) - motion.acceleration, limits->jerk);
 }
 
 static robopg_motion after(robopg_motion motion, int64_t acceleration, const robopg_limits *limits) {
     motion.acceleration = acceleration;
     motion.velocity += acceleration;
-    motion.position = clipped(motion.position + motion.velocity * limits->tick, INT32_MAX * ROBOPG_MICRO);
+    motion.position = robopg_clipped(motion.position + motion.velocity * limits->tick, INT32_MAX * ROBOPG_MICRO);
     return motion;
 }
 
 static robopg_motion within(robopg_motion motion, const robopg_limits *limits) {
-    motion.velocity = clipped(motion.velocity, limits->speed);
-    motion.acceleration = clipped(motion.acceleration, limits->acceleration);
+    motion.velocity = robopg_clipped(motion.velocity, limits->speed);
+    motion.acceleration = robopg_clipped(motion.acceleration, limits->acceleration);
     return motion;
 }
 

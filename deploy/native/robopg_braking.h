@@ -28,6 +28,10 @@ robopg_motion robopg_rejoin(robopg_motion motion, robopg_motion host, const robo
 
 static inline int64_t robopg_abs(int64_t value) { return value < 0 ? -value : value; }
 
+static inline int64_t robopg_clipped(int64_t value, int64_t most) {
+    return value < -most ? -most : value > most ? most : value;
+}
+
 /* C's own division rounds towards zero. */
 static inline int64_t robopg_floor_divide(int64_t value, int64_t divisor) {
     return value / divisor - (value % divisor < 0);

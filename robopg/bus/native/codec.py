@@ -105,6 +105,8 @@ class Command(NamedTuple):
     torque: int
     hold: int
     """The torque that holds the arm where braking from this command ends."""
+    inertia: int
+    """The torque that it takes, there, to accelerate this axis alone at its limit."""
 
 
 class State(NamedTuple):
@@ -139,7 +141,7 @@ DESCRIPTION = Layout("I", "BBBIi12s")
 """Its head is the last sequence number that the device took."""
 TUNING = Layout("HI", "IIHIII")
 """Its head is the tick and the quiet time, µs."""
-COMMAND = Layout("H", "iiihh")
+COMMAND = Layout("H", "iiihhh")
 """Its head is the stiffness."""
 STATE = Layout("BB", "iihhHB")
 """Its head is the `Phase`, and the `Refusal` of the request that it answers."""

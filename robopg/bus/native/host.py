@@ -19,6 +19,8 @@ from robopg.bus.native.stopping import Stopping
 from robopg.clock import Clock
 
 _GRIPPER_SILENCE = 0.25
+_SETTLING = 0.15
+"""How long the joints may go on moving after their set-points have stopped, s."""
 _REFUSALS: dict[int, str] = {
     Refusal.MALFORMED: "the controller cannot read our commands",
     Refusal.NOT_TUNED: "the controller has restarted",
@@ -49,6 +51,9 @@ class NativeBus:
         try:
             # The caller will start from this reading, so an arm that is still braking must come to rest first.
             self._insist(Kind.POLL, b"", lambda: self.phase in (Phase.OFF, Phase.HOLDING), "come to rest", tries=2)
+            if self.phase == Phase.HOLDING:
+                self._clock.sleep_until(self._clock.now() + _SETTLING)
+                self._insist(Kind.POLL, b"", lambda: True, "answer")
             self._refuse_faults()
         except BusError:
             self._motors = []
@@ -105,9 +110,9 @@ class NativeBus:
         rows = self._stopping.columns(setpoint).T.tolist()
         if self._arm.gripper:
             position = self._motors[-1].state[0]
-            rows.append([self._grip.goal(setpoint.grip, position) if self._grip else position, 0.0, 0.0, 0.0, 0.0])
+            rows.append([self._grip.goal(setpoint.grip, position) if self._grip else position, *[0.0] * 5])
         head = [round(setpoint.stiffness * codec.FULL_STIFFNESS)]
-        return codec.COMMAND.pack(head, [motor.command(*rows[index]) for index, motor in self._rows])
+        return codec.COMMAND.pack(head, [motor.command(rows[index]) for index, motor in self._rows])
 
     def _hear(self, frame: Frame, stamp: float) -> bool:
         if frame.kind != Kind.STATE or len(frame.body) != codec.STATE.size(len(self._rows)):

@@ -27,7 +27,8 @@ class MotorView:
     def stamp(self) -> float:
         return self.state[3]
 
-    def command(self, position: float, velocity: float, change: float, torque: float, hold: float) -> tuple[int, ...]:
+    def command(self, row: list[float]) -> tuple[int, ...]:
+        position, velocity, change, torque, hold, inertia = row
         scale, torque_scale = self._scale, self._torque_scale
         return (
             _code((position - self._origin) * scale, _MOST),
@@ -35,6 +36,7 @@ class MotorView:
             _code(change * scale, _MOST),
             _code(torque * torque_scale, _MOST_TORQUE),
             _code(hold * torque_scale, _MOST_TORQUE),
+            _code(inertia * abs(torque_scale), _MOST_TORQUE),
         )
 
     def hear(self, row: tuple[int, ...], stamp: float) -> None:

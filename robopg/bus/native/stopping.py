@@ -15,16 +15,18 @@ class Stopping:
         self._dynamics = Dynamics(arm)
         acceleration = arm.column("limits.acceleration")
         self._braking, self._easing = 1 / (2 * acceleration), acceleration / (2 * arm.column("limits.jerk"))
+        self._trials = np.vstack([0 * acceleration, np.diag(acceleration)])
+        """Accelerations: none, and then each joint's alone."""
+        self._still = np.zeros_like(self._trials)
         self.velocity = np.zeros(len(arm.joints))
         """Of the set-point before."""
 
     def columns(self, setpoint: Setpoint) -> Floats:
-        """Call once a tick. The fields of a `Command`, in the joints' terms: (5, joints)."""
+        """Call once a tick. The fields of a `Command`, in the joints' terms: (6, joints)."""
         position, velocity, torque = np.minimum(np.maximum(setpoint[:3], -_ABSURD), _ABSURD)
         change, self.velocity = velocity - self.velocity, velocity
-        if change.any() or velocity.any():
-            end = position + velocity * (np.abs(velocity) * self._braking + self._easing)
-            hold = setpoint.stiffness * self._dynamics.gravity(end)
-        else:
-            hold = torque  # which may be ramping, or carry a load that the model does not know
-        return np.array([position, velocity, change, torque, hold])
+        end = position + velocity * (np.abs(velocity) * self._braking + self._easing)
+        torques = setpoint.stiffness * self._dynamics.torque(end + self._still, self._still, self._trials)
+        # At rest the caller's torque is the better one: it may be ramping, or carry a load that the model lacks.
+        hold = torques[0] if change.any() or velocity.any() else torque
+        return np.array([position, velocity, change, torque, hold, torques[1:].diagonal() - torques[0]])

@@ -7,8 +7,8 @@ from robopg.bus.native.codec import MICRO, Command, Description, Fault, Kind, Mo
 from robopg.bus.native.framing import VERSION, Deframer, Frame, encode, follows
 from robopg.emulate.native.braking import Motion, brake, rejoin
 
-_BLEND = 100_000
-"""How long the feed-forward takes from the host's torque to its holding torque, or back, µs."""
+_BLEND = 50_000
+"""How long the feed-forward takes from the host's torque to our own, or back, µs."""
 
 
 class Drive(NamedTuple):
@@ -155,9 +155,11 @@ class Controller:
     def _drive(self, trusted: bool) -> None:
         """The host's torque is `trusted` while we accelerate as the host does; otherwise its inertial part is wrong."""
         self._share = min(self._share + self._tick, _BLEND) if trusted else max(self._share - self._tick, 0)
-        for axis, (position, velocity, _) in self._motions.items():
+        for axis, (position, velocity, acceleration) in self._motions.items():
             command, tuning = self._commands[axis], self._tunings[axis]
-            torque = command.hold + (command.torque - command.hold) * self._share // _BLEND
+            own = command.hold + command.inertia * acceleration // tuning.acceleration
+            own = min(max(own, -codec.MOST_TORQUE), codec.MOST_TORQUE)
+            torque = own + (command.torque - own) * self._share // _BLEND
             kp = tuning.kp * self._stiffness // codec.FULL_STIFFNESS
             self._board.drive(
                 axis, Drive((position + MICRO // 2) // MICRO, velocity, kp, tuning.kd, torque, tuning.torque)
