@@ -23,3 +23,19 @@ def fr3_policy_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def gym_policy_file(tmp_path_factory):
     return barely_trained(tmp_path_factory, env="Pendulum-v1", hidden=[32])
+
+
+@pytest.fixture(scope="session")
+def seeker(tmp_path_factory):
+    """A policy file for the OpenArm that follows `joint_direction` to its goal, with no training."""
+    from tests.scripted import write_policy
+
+    return write_policy(tmp_path_factory.mktemp("seeker") / "seeker.onnx", gain=2.0)
+
+
+@pytest.fixture(scope="session")
+def runner(tmp_path_factory):
+    """One that swings the shoulder up at full speed, whatever the goal."""
+    from tests.scripted import write_policy
+
+    return write_policy(tmp_path_factory.mktemp("runner") / "runner.onnx", constant=[1, 0, 0, -0.6, 0, 0, 0])

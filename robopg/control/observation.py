@@ -19,7 +19,7 @@ _SOFT_ANGLE = 0.1
 _DAMPING = 0.05
 _NEAR_THE_END = 0.15
 _NEAR = 0.05
-_SOFT_REPULSION = 0.15
+_REPULSION = 1.0
 
 
 class _Known(NamedTuple):
@@ -39,17 +39,19 @@ def _error(known: _Known, name: str) -> Floats:
 
 
 def _joint_direction(known: _Known, name: str) -> Floats:
-    """The joint motion towards a point, in which a joint that nears the end of its range takes less and less part."""
+    """The joint motion that takes the tool to a point, with the spare joints moving away from whatever the arm is near.
+
+    A joint that nears the end of its range takes less and less part.
+    """
     error, envelope, pose = _error(known, name), known.envelope, known.state.command.position
-    rising = joint_step(known.jacobian, error, _DAMPING) > 0
-    left = np.where(rising, envelope.highest - pose, pose - envelope.lowest)
+    away = _REPULSION * envelope.repulsion(pose, _NEAR)
+
+    def step(jacobian: Floats, away: Floats) -> Floats:
+        return away + joint_step(jacobian, error - (jacobian @ away[..., None])[..., 0], _DAMPING)
+
+    left = np.where(step(known.jacobian, away) > 0, envelope.highest - pose, pose - envelope.lowest)
     share = np.minimum(np.maximum(left, 0) / _NEAR_THE_END, 1)
-    return _softened(share * joint_step(known.jacobian * share[:, None], error, _DAMPING), _SOFT_ANGLE)
-
-
-def _clearance_direction(known: _Known, _: str) -> Floats:
-    """The joint motion away from whatever the arm is near; zero in the open."""
-    return _softened(known.envelope.repulsion(known.state.command.position, _NEAR), _SOFT_REPULSION)
+    return _softened(share * step(known.jacobian * share[:, None], share * away), _SOFT_ANGLE)
 
 
 class _Kind(NamedTuple):
@@ -66,7 +68,6 @@ _KINDS = {
     "command_velocity": _Kind("rad/s", None, lambda known, _: known.state.command.velocity),
     "command_acceleration": _Kind("rad/s^2", None, lambda known, _: known.state.command.acceleration),
     "command_lead": _Kind("rad", None, lambda known, _: known.state.command.position - known.state.position),
-    "clearance_direction": _Kind("1", None, _clearance_direction),
     "tool_position": _Kind("m", 3, lambda known, _: known.tool),
     "tool_error": _Kind("m", 3, _error, needs_input=True),
     "tool_direction": _Kind("1", 3, lambda known, name: _softened(_error(known, name), _SOFT_DISTANCE), True),

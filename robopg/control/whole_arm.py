@@ -9,6 +9,7 @@ from robopg.control.margins import Margins, Scratch, fill_margins, new_scratch
 from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
 
 _ROUNDING = 1e-9
+_ATTEMPTS = 4
 
 
 class Work(NamedTuple):
@@ -94,33 +95,31 @@ def keep_margins(
     """Replace the accelerations in `wanted` by those in `brake`: none if that is safe, else few, else all."""
     joints, pairs = len(limits), len(margins.shapes.pairs)
     work.floors[:] = 0.0
-    trial = work.trial[: _plan(limits, dt, state, wanted, work.trial)]
-    row, tick = _walk(margins, trial, work, False)
-    if row < 0:
-        return
-
-    # An arm that starts outside a limit may do anything that is no worse than braking.
-    braking = work.braking[: _plan(limits, dt, state, brake, work.braking)]
-    _walk(margins, braking, work, True)
-    if work.floors[row] < 0:
+    braking = work.braking[:0]
+    for attempt in range(_ATTEMPTS):
+        trial = work.trial[: _plan(limits, dt, state, wanted, work.trial)]
         row, tick = _walk(margins, trial, work, False)
+        if row >= 0 and attempt == 0:
+            # An arm that starts outside a limit may do anything that is no worse than braking.
+            braking = work.braking[: _plan(limits, dt, state, brake, work.braking)]
+            _walk(margins, braking, work, True)
+            row, tick = _walk(margins, trial, work, False)
         if row < 0:
             return
 
-    # Brake the joints that are to blame and let the others go on, so that the arm slides along what it meets.
-    limit, broken, braked = margins.limits[row], work.values[row], braking[min(tick, len(braking) - 1)]
-    for joint in range(joints):
-        if wanted[joint] != brake[joint]:
-            for column in range(3 * joints):
-                work.mixed[column] = braked[column] if column % joints == joint else trial[tick, column]
-            fill_margins(margins, work.mixed, row >= pairs, work.scratch, work.values)
-            if work.values[row] > broken + _ROUNDING:
-                wanted[joint] = brake[joint]
-                acted[joint] |= limit
-    trial = work.trial[: _plan(limits, dt, state, wanted, work.trial)]
-    row, _ = _walk(margins, trial, work, False)
-    if row >= 0:
+        # Brake the joints that are to blame and let the others go on, so that the arm slides along what it meets.
+        broken, braked, blamed = work.values[row], braking[min(tick, len(braking) - 1)], False
         for joint in range(joints):
             if wanted[joint] != brake[joint]:
-                wanted[joint] = brake[joint]
-                acted[joint] |= margins.limits[row]
+                for column in range(3 * joints):
+                    work.mixed[column] = braked[column] if column % joints == joint else trial[tick, column]
+                fill_margins(margins, work.mixed, row >= pairs, work.scratch, work.values)
+                if work.values[row] > broken + _ROUNDING:
+                    wanted[joint], blamed = brake[joint], True
+                    acted[joint] |= margins.limits[row]
+        if not blamed:
+            break
+    for joint in range(joints):
+        if wanted[joint] != brake[joint]:
+            wanted[joint] = brake[joint]
+            acted[joint] |= margins.limits[row]

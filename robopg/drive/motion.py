@@ -11,8 +11,8 @@ from robopg.bus import Reading, Setpoint
 from robopg.control.envelope import Envelope
 from robopg.control.state import Command
 
-RAMP_TIME = 0.5
-"""For torque to come on, and to go off, s."""
+_RAMP_ON, _SETTLED, _RAMP_OFF = 0.1, 0.5, 0.5
+"""In s. The ramp on is short, since an arm that loses its support meanwhile sags until it ends."""
 _GENTLE_SPEED, _GENTLE_BRAKING, _FINAL_APPROACH = 0.4, 0.2, 10.0
 _THERE = 1e-3
 _ROUTE_SAMPLES = 100
@@ -23,13 +23,15 @@ class Motion:
 
     def __init__(self, arm: Arm, reading: Reading) -> None:
         self.envelope, self._dynamics = Envelope(arm), Dynamics(arm)
-        self._ramp_step = arm.tick / RAMP_TIME
+        self._tick, self._powered = arm.tick, 0.0
         self.still = np.zeros(len(arm.joints))
         self.command = Command.at_rest(reading.position[None])
         self.limits = np.zeros(len(arm.joints), np.uint16)
-        # Brakes let go at once, so their load must be carried at once.
-        unpowered = self._dynamics.gravity(reading.position) if arm.bus and arm.bus.brakes else 0.0
+        gravity = self._dynamics.gravity(reading.position)
+        unpowered = gravity if arm.bus and arm.bus.brakes else 0.0  # brakes hand over their load at once
         self._first_torque = np.where(reading.enabled, reading.torque, unpowered)
+        self.slack = np.abs(gravity - self._first_torque) / arm.column("kp")
+        """How much further than usual the arm may be from its command while torque ramps, rad."""
         self.engaged = 0.0
         """The share of the model's feed-forward that has replaced the first torque."""
         self.strength = 1.0
@@ -56,12 +58,14 @@ class Motion:
 
     def ramp_on(self) -> bool:
         """One tick of it. True when done."""
-        self.engaged = min(1.0, self.engaged + self._ramp_step)
-        return self.engaged == 1
+        self._powered += self._tick
+        self.engaged = min(1.0, self._powered / _RAMP_ON)
+        if self._powered >= _SETTLED / 2:
+            self.slack = self.still
+        return self._powered >= _SETTLED
 
-    def ramp_off(self) -> bool:
-        self.strength = max(0.0, self.strength - self._ramp_step)
-        return self.strength == 0
+    def ramp_off(self) -> None:
+        self.strength, self.slack = max(0.0, self.strength - self._tick / _RAMP_OFF), self.still + np.inf
 
     def route(self, *choices: list[Floats]) -> list[Floats] | None:
         """The first choice of poses whose straight lines keep the clearance, or at least no less than there is now."""

@@ -91,13 +91,15 @@ class Supervisor:
             self._polls_left = _STALL_POLLS
             self._pilot.restart()
             self._pilot.failing_since = None
+            self._watch.stalled()
         # After a stall the arm may be anywhere, so measure first. With no answer, braking blind beats doing nothing.
         if self._polls_left and not self._fresh:
             self._polls_left -= 1
             self._bus.poll()
             return False
         self._polls_left = 0
-        if problem := self._watch.fault(self.reading, self.motion.command, self._age) or self._journal.problem:
+        problem = self._watch.fault(self.reading, self.motion.command, self._age, self.motion.slack)
+        if problem := problem or self._journal.problem:
             self.trip(problem)
         if self._orders.stop and self.state is not State.STOPPING:
             self._leave(self._orders.stop)
@@ -211,7 +213,6 @@ class Supervisor:
         return self.motion.still if velocity is None else velocity
 
     def _releasing(self) -> Floats:
-        self._watch.excuse()
         if self.motion.strength == 0:
             self._bus.disable()
             self._enter(State.OFF, "Parked.")

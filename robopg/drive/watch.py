@@ -3,7 +3,7 @@
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arrays import Floats
+from robopg.arrays import Bools, Floats
 from robopg.bus import Reading
 from robopg.control.state import Command
 
@@ -26,10 +26,12 @@ class Watch:
         self._fading = np.exp(-arm.tick / _SPEED_MEMORY)
         self._speed = np.zeros(len(arm.joints))
         self._trail = np.tile(reading.position, (round(_RETRACE * arm.rate), 1))
-        self._ticks = self._astray = self._unheard = 0
+        self._ticks = self._astray = self._unheard = self._grace = 0
+        speed, most, jerk = (arm.column(f"limits.{name}") for name in ("speed", "acceleration", "jerk"))
+        self._braking_ticks = round((speed / most + 3 * most / jerk).max() * arm.rate)
         self._oldest = -np.inf
 
-    def fault(self, reading: Reading, command: Command, age: float) -> str | None:
+    def fault(self, reading: Reading, command: Command, age: float, slack: Floats) -> str | None:
         """Call once a tick."""
         self._trail[self._ticks % len(self._trail)] = command.position[0]
         self._ticks += 1
@@ -44,8 +46,10 @@ class Watch:
         if not reading.enabled.all():
             return f"{self._listed(~reading.enabled)} switched torque off unasked, as after a loss of power."
         error = reading.position - command.position[0]
-        excess = np.abs(error) - self._tracking - (age + _LAG) * self._speed
-        self._astray = 0 if self._unheard == 0 and excess.max() <= 0 else self._astray + (self._unheard == 0)
+        excess = np.abs(error) - self._tracking - slack - (age + _LAG) * self._speed
+        self._grace = max(0, self._grace - 1)
+        if not self._unheard:
+            self._astray = self._astray + 1 if excess.max() > 0 and not self._grace else 0
         if self._astray * self._tick >= _PERSISTENCE:
             joint = int(excess.argmax())
             return (
@@ -54,9 +58,9 @@ class Watch:
             )
         return None
 
-    def excuse(self) -> None:
-        """The arm is meant to leave its command just now, as it settles with torque going off."""
-        self._astray = 0
+    def stalled(self) -> None:
+        """A controller that heard nothing has braked by itself, and is ahead until the command has braked too."""
+        self._grace = self._braking_ticks
 
     def relief(self, reading: Reading, command: Command) -> Floats:
         """A pose that takes the push off an obstacle. It lies back along the way that the command came, so neither a
@@ -66,7 +70,7 @@ class Watch:
         )
         return np.clip(near, self._trail.min(axis=0), self._trail.max(axis=0))
 
-    def _listed(self, chosen: np.ndarray) -> str:
+    def _listed(self, chosen: Bools) -> str:
         return ", ".join(name for name, yes in zip(self._names, chosen, strict=True) if yes)
 
 

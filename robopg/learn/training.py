@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -23,6 +23,7 @@ from robopg.learn.exporting import export
 from robopg.learn.loop import OffPolicyLoop
 from robopg.learn.progress import Progress, Validation
 from robopg.learn.run import Run, given_settings, with_preset
+from robopg.learn.tuning import tuned_torch
 from robopg.policy import Contract, Origin
 from robopg.policy.runtime import FILE_NAME
 from robopg.simulate.environments import Environments, gymnasium_environments, plain_id
@@ -76,7 +77,7 @@ def train(
             stack.enter_context(closing(_environments(header, given.get("env"), count, threads)))
             for count, threads in ((run.envs, 1), (run.validation_episodes, min(cores, 8)))
         )
-        stack.enter_context(_torch_threads(1 if header.contract.control else min(cores, 4)))
+        stack.enter_context(tuned_torch(1 if header.contract.control else min(cores, 4)))
         loop = OffPolicyLoop(header, envs, validation_envs, started)
         if resume:
             loop.restore(*saved)
@@ -163,13 +164,3 @@ def _environments(header: Header, env: str | None, count: int, threads: int) -> 
         return gymnasium_environments(env or plain_id(header.run.env or ""), count)
     randomisation = header.run.randomisation
     return ReachVectorEnv(count, contract.control.arm, policy=contract, randomisation=randomisation, threads=threads)
-
-
-@contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -24,7 +24,7 @@ POLICY_RATE = 50
 
 def reach_control(arm: Arm) -> ControlSpec:
     """What a new reach policy for `arm` sees and does."""
-    of_joints = ("joint_position", "joint_velocity", "command_velocity", "command_lead", "clearance_direction")
+    of_joints = ("joint_position", "joint_velocity", "command_velocity", "command_lead")
     of_goal = ("tool_error", "tool_direction", "joint_direction")
     period = max(2, int(arm.rate // POLICY_RATE))
     return ControlSpec(
