@@ -11,7 +11,8 @@ from robopg.arm.kinematics import as_rows
 from robopg.arrays import Bools, Flags, Floats, kernel
 from robopg.control.each_joint import joint_tick
 from robopg.control.limit import Limit
-from robopg.control.margins import Margins, fill_margins, margins_of, new_scratch
+from robopg.control.margins import Margins, margins_of
+from robopg.control.nearness import repulsion_at, room_at
 from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
 from robopg.control.state import Command
 from robopg.control.whole_arm import keep_margins, new_work
@@ -22,7 +23,6 @@ STALE_TICKS = 6
 """A measurement older than this many bus ticks is refused."""
 
 _NOT_FINITE, _STALE = Limit.NOT_FINITE.value, Limit.STALE.value
-_NUDGE = 0.01
 
 
 @kernel()
@@ -55,31 +55,6 @@ def _advance(
                 state[2 * joints + joint] = wanted[joint]
                 for part in range(3):
                     path[part, arm, tick, joint] = state[part * joints + joint]
-
-
-@kernel()
-def _room(margins: Margins, poses: Floats) -> Floats:
-    scratch, room = new_scratch(margins), np.empty((len(poses), len(margins.shapes.pairs)))
-    for row in range(len(poses)):
-        fill_margins(margins, poses[row], False, scratch, room[row])
-    return room
-
-
-@kernel()
-def _repulsion(margins: Margins, poses: Floats, near: float) -> Floats:
-    scratch, push = new_scratch(margins), np.zeros(poses.shape)
-    room, nudged = np.empty(len(margins.shapes.pairs)), np.empty(len(margins.shapes.pairs))
-    for row in range(len(poses)):
-        fill_margins(margins, poses[row], False, scratch, room)
-        if not (room < near).any():
-            continue
-        for joint in range(poses.shape[1]):
-            poses[row, joint] += _NUDGE
-            fill_margins(margins, poses[row], False, scratch, nudged)
-            poses[row, joint] -= _NUDGE
-            for pair in range(len(room)):
-                push[row, joint] += max(0.0, 1 - room[pair] / near) * (nudged[pair] - room[pair]) / _NUDGE
-    return push
 
 
 class Envelope:
@@ -122,11 +97,11 @@ class Envelope:
 
     def room(self, poses: Floats) -> Floats:
         """How much further than the clearance each checked pair of shapes is apart: (poses, pairs), m."""
-        return _room(self._margins, self._copied(poses))
+        return room_at(self._margins, self._copied(poses))
 
     def repulsion(self, poses: Floats, near: float) -> Floats:
         """Σ (1 − room/near)·∂room/∂pose over the pairs with less room than `near`: (poses, joints), m/rad."""
-        return _repulsion(self._margins, self._copied(poses), near)
+        return repulsion_at(self._margins, self._copied(poses), near)
 
     def _copied(self, poses: Floats) -> Floats:
         return np.array(as_rows(poses, len(self._limits)), np.float64, order="C")

@@ -19,6 +19,7 @@ from robopg.drive.orders import Orders
 from robopg.drive.pilot import Pilot
 from robopg.drive.states import TRANSITIONS, State
 from robopg.drive.watch import Watch, out_of_range
+from robopg.errors import RobopgError
 
 PATIENCE = 2.0
 """Going this long without a usable action is a fault, s."""
@@ -73,6 +74,7 @@ class Supervisor:
 
     def engage(self) -> None:
         """Hear from every motor, and only then put torque on, at the measured pose."""
+        self._connected = False
         self.reading = self._bus.connect()
         if problem := out_of_range(self._declared, self.reading):
             raise BusError(problem)
@@ -81,10 +83,15 @@ class Supervisor:
         self._enter(State.ENABLING, "Torque ramps on.")
         self._jobs.accept()
         self._bus.enable(self.motion.setpoint)
+        self._connected = True
 
     def tick(self, now: float, missed: int) -> bool:
         """Returns whether a command went out."""
-        self._now, self.reading = now, self._bus.read()
+        self._now = now
+        if not self._connected:
+            self._bide()
+            return False
+        self.reading = self._bus.read()
         self._age = max(0.0, now - float(self.reading.stamp.min()))
         self._fresh = self._age <= STALE_TICKS * self._arm.tick
         if missed >= STALE_TICKS:
@@ -104,7 +111,7 @@ class Supervisor:
         if self._orders.stop and self.state is not State.STOPPING:
             self._leave(self._orders.stop)
         velocity = self._behaviours[self.state]()
-        if self.state is State.OFF:
+        if self.state is State.OFF or not self._connected:
             return False
         self._bus.write(self.motion.advance(velocity, self.reading, self._age, self._orders.grip))
         self._ticks_at_rest = self._ticks_at_rest + 1 if self.motion.at_rest else 0
@@ -191,12 +198,19 @@ class Supervisor:
             self._reset()
         return self.motion.still
 
+    def _bide(self) -> None:
+        """After a reset that failed, the bus takes no commands, and the servos keep their last one, at rest."""
+        if self._orders.stop or self._orders.park:
+            self.abandon(self.cause)
+        elif self._orders.reset:
+            self._reset()
+
     def _reset(self) -> None:
         try:
             if problem := self._journal.problem:
-                raise BusError(problem)
+                raise RobopgError(problem)
             self.engage()
-        except BusError as error:
+        except RobopgError as error:
             self.trip(str(error))
             self.fault = self.cause = str(error)
             self._journal.event(self._now, self.state, f"The reset failed. {error}")

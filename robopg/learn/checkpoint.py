@@ -1,5 +1,6 @@
 """The checkpoint: one safetensors file with all that a run needs to go on, and all that an export needs."""
 
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -45,12 +46,18 @@ def restore_weights(agent: Agent, arrays: Arrays) -> None:
         tensor.copy_(torch.from_numpy(arrays[name]))
 
 
+def _checksum(array: NDArray[Any]) -> str:
+    return f"{zlib.crc32(array.reshape(-1)):08x}"
+
+
 def save(folder: Path, header: Header, groups: Mapping[str, Arrays]) -> None:
     """The groups are `latest` and `best` (weights), `buffer`, and `probe` (observations to check an export on)."""
     arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
     partial = folder / f"{FILE_NAME}.partial"
     try:
-        save_file(arrays, partial, {"robopg": header.model_dump_json()})
+        save_file(
+            arrays, partial, {"robopg": header.model_dump_json()} | {name: _checksum(a) for name, a in arrays.items()}
+        )
         partial.replace(folder / FILE_NAME)
     except (OSError, SafetensorError) as error:
         partial.unlink(missing_ok=True)
@@ -64,10 +71,15 @@ def load(folder: Path, *groups: str) -> tuple[Header, list[Arrays]]:
         raise InputError(f"{folder} is not a training run: it has no {FILE_NAME}.")
     try:
         with safe_open(path, "numpy") as file:
-            header = Header.parse_json((file.metadata() or {}).get("robopg", ""), path)
-            keys = [key.partition("/")[::2] for key in file.keys()]  # noqa: SIM118 (not a dict)
-            return header, [
-                {name: file.get_tensor(f"{group}/{name}") for owner, name in keys if owner == group} for group in groups
-            ]
+            notes = file.metadata() or {}
+            header = Header.parse_json(notes.get("robopg", ""), path)
+            found: dict[str, Arrays] = {group: {} for group in groups}
+            for key in notes:
+                group, _, name = key.partition("/")
+                if group in found:
+                    found[group][name] = file.get_tensor(key)
+                    if _checksum(found[group][name]) != notes[key]:
+                        raise InputError(f"{path} is damaged: the checksum of {key} is wrong.")
+            return header, list(found.values())
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path} is damaged: {error}") from error

@@ -29,7 +29,11 @@ class Policy:
         data = read_file(self.path, most_bytes=2**29)
         digest = verified_digest(data)
         if digest is None:
-            cause = "is damaged: its checksum is wrong" if CONTRACT_KEY.encode() in data else "has no robopg contract"
+            cause = (
+                "is damaged: its checksum is wrong"
+                if CONTRACT_KEY.encode() in data
+                else "is damaged, or is no robopg policy"
+            )
             raise InputError(f"{self.path} {cause}. Copy it again, or write it anew with: robopg export RUN --out FILE")
         self.digest = digest
         """SHA-256, in hex: the policy's identity in replies and logs."""

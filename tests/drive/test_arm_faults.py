@@ -85,10 +85,9 @@ def test_a_blocked_arm_stops_pushing(on_each_bus, runner):
 def test_a_pushed_arm_holds_and_is_not_dragged_along(on_each_bus, seeker):
     bench = on_each_bus(policy=seeker)
     elbow = bench.arm.joints["joint4"]
-    bench.at(
-        2.8,
-        lambda: bench.world.inject(Fault(kind="pushed", joint="joint4", size=1.7 * elbow.kp * elbow.limits.tracking)),
-    )
+    for fifth in range(5):  # a push builds up; a blow would break the speed limit by itself
+        push = Fault(kind="pushed", joint="joint4", size=0.4 * (fifth + 1) * elbow.kp * elbow.limits.tracking)
+        bench.at(2.8 + 0.04 * fifth, lambda push=push: bench.world.inject(push))
     bench.run(2, goals=[(0.35, -0.2, -0.2)])
     assert "joint4" in bench.summary.fault
     assert bench.verdict.violations == []

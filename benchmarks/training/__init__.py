@@ -1,0 +1,1 @@
+"""Training beside Stable-Baselines3 and SBX."""
