@@ -27,7 +27,7 @@ from robopg.workflows.trial import UNLIKE_THE_MODEL
 
 
 def hostile_actions(arm: Arm, actions: int, seed: int = 0, copies: int = 500) -> dict[str, Any]:
-    """A new action every bus tick, and every command audited. The measured arm follows its command, or for a while is stuck."""
+    """A new action every bus tick, and every command audited. The arm follows its command, or is stuck a while."""
     step, rng = ControlStep(reach_control(arm)), np.random.default_rng(seed)
     measured = Goals(arm, arm.goal_box).sample(copies, rng)[1]
     command, history = Command.at_rest(measured), np.repeat(measured[:, None], 3, axis=1)

@@ -1,5 +1,6 @@
 """Finding and reading arm files."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def _find(source: str | Path, folder: Path) -> Path:
     built_in = built_in_arms()
     if isinstance(source, str) and source.lower() in built_in:
         return built_in[source.lower()]
-    if not (folder / source).exists():
+    if not os.path.exists(folder / source):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise InputError(
             f"{str(source)!r} is neither an arm file nor a built-in arm ({', '.join(built_in)})."
             + suggestion(str(source), built_in)

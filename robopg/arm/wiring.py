@@ -55,7 +55,8 @@ class BusSettings(Settings):
     fd: bool = False
     """Whether the motors are set to CAN FD, with data at 5 Mbit/s, rather than to classic CAN."""
     watchdog: Annotated[float, Field(ge=0.05, le=60)] | None = None
-    """Motors that get no command for this long cut their torque, and the arm falls, s. None: they go on holding."""
+    """Motors that get no command for this long give up, s. Damiao's cut their torque, and the arm falls, so theirs is
+    off unless this is set. Dynamixel's hold, so theirs is always on."""
     max_temperature: Annotated[float, Field(ge=35, le=150)] = 60.0
     """A hotter motor is a fault, °C. Keep it under the heat at which the servo cuts its own torque."""
     voltage: tuple[PositiveFloat, PositiveFloat] | None = None

@@ -49,8 +49,8 @@ def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
             pairs += [
                 (_KEEP_OUT, index, box) for box, other in enumerate(space.keep_out, 1) if space.checks(name, other)
             ]
-    for (inner, (link, name, _)), (outer, (other_link, other, _)) in combinations(enumerate(owned), 2):
-        pairs += [(_SELF, outer, inner)] if other_link > link + 1 and space.checks(name, other) else []
+    for (nearer, (link, name, _)), (outer, (other_link, other, _)) in combinations(enumerate(owned), 2):
+        pairs += [(_SELF, outer, nearer)] if other_link > link + 1 and space.checks(name, other) else []
 
     slopes = np.zeros((len(pairs), len(arm.joints)))
     for row, (kind, capsule, partner) in enumerate(pairs):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robopg.arm import Arm, ArmSource, load_arm
-from robopg.arrays import Floats
 from robopg.bus import Port, open_bus
 from robopg.clock import Clock, SystemClock
 from robopg.control.reach import Goals
@@ -77,6 +76,8 @@ class Driver:
         """
         if not 0.01 <= speed <= 1:
             raise InputError(f"speed is a share of the limits, from 0.01 to 1; got {speed}.")
+        if dry_run and log is not None:
+            raise InputError("A dry run takes no log: its pretended motion would pass for the arm's.")
         declared, self._clock, self._log = load_arm(arm), clock or SystemClock(), log
         self._orders, self._journal = Orders(), Journal()
         self.summary: Summary | None = None
@@ -98,6 +99,7 @@ class Driver:
             self._loop = Loop(self._supervisor, self._pilot, self._journal, self._orders, self._clock, self.arm.tick)
             self.address = None if listen is None else stack.enter_context(taking_jobs(self, listen))
             """Where jobs are taken."""
+            stack.callback(self._supervisor.close)
             self._resources = stack.pop_all()
 
     @property
@@ -111,10 +113,8 @@ class Driver:
         count = (len(points) or 1) if episodes is None else episodes
         if not 0 <= count <= _MOST_EPISODES or seed < 0:
             raise InputError(f"episodes must be 0 to {_MOST_EPISODES:,} and seed 0 or more; got {count} and {seed}.")
-        planned: Iterator[Floats] = islice(cycle(points), count)
-        self._orders.jobs.episodes = (
-            planned if points else iter(self._goals.sample(count, np.random.default_rng(seed))[0])
-        )
+        planned = islice(cycle(points), count) if points else self._goals.sample(count, np.random.default_rng(seed))[0]
+        self._orders.jobs.episodes.extend(planned)
 
     def submit(self, goal: ArrayLike) -> Job:
         """Queue a goal: x, y and z in the arm's base frame, m. One outside the trained region is an `InputError`."""
@@ -123,6 +123,7 @@ class Driver:
     def cancel(self) -> None:
         """Cancel the running job and all that wait. The arm brakes and holds."""
         self._orders.jobs.cancel()
+        self._orders.cancel = True
 
     def grip(self, opening: float) -> None:
         """Move the gripper: 0 is closed and 1 open. It stops on what it holds, at the arm file's force cap."""
@@ -161,7 +162,6 @@ class Driver:
             raise RobopgError("A Driver drives once. Make another.")
         self._orders.wait, journal, supervisor = wait, self._journal, self._supervisor
         with Interrupts(self._interrupted), responsive_interpreter(), self._resources:
-            self._resources.callback(supervisor.close)
             if self._log is not None:
                 _, contract, digest = self._source
                 recorder = Recorder(self._log, arm=self.arm, contract=contract, digest=digest, clock=self._clock)

@@ -2,7 +2,6 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
 from enum import StrEnum
 
 from robopg.arrays import Floats
@@ -49,7 +48,7 @@ class Jobs:
     """First in, first out, from any thread. Submitted jobs go before the planned episodes."""
 
     def __init__(self) -> None:
-        self.episodes: Iterator[Floats] = iter(())
+        self.episodes: deque[Floats] = deque()
         self._waiting: deque[Job] = deque()
         self._refusal: tuple[Outcome, str] | None = None
         self._taken: Job | None = None
@@ -66,30 +65,38 @@ class Jobs:
                 self._waiting.append(job)
         return job
 
+    def pending(self) -> bool:
+        with self._lock:
+            return bool(self._waiting or self.episodes)
+
     def take(self) -> Job | None:
         with self._lock:
+            self._taken = None
             while self._waiting and self._waiting[0].cancelled:
                 self._waiting.popleft().finish(Outcome.CANCELLED)
             if self._waiting:
                 self._taken = self._waiting.popleft()
-            else:
-                goal = next(self.episodes, None)
-                self._taken = None if goal is None else Job(goal, episode=True)
+            elif self.episodes:
+                self._taken = Job(self.episodes.popleft(), episode=True)
             return self._taken
 
     def cancel(self) -> None:
         with self._lock:
-            self.episodes = iter(())
-            for job in filter(None, (self._taken, *self._waiting)):
-                job.cancel()
+            if self._taken:
+                self._taken.cancel()
+            self._drop(Outcome.CANCELLED, "")
 
     def refuse(self, outcome: Outcome, cause: str) -> None:
         """End the jobs that wait and those to come, so that no old goal can move the arm after a reset."""
         with self._lock:
-            self._refusal, self.episodes = (outcome, cause), iter(())
-            while self._waiting:
-                self._waiting.popleft().finish(outcome, cause=cause)
+            self._refusal = outcome, cause
+            self._drop(outcome, cause)
 
     def accept(self) -> None:
         with self._lock:
             self._refusal = None
+
+    def _drop(self, outcome: Outcome, cause: str) -> None:
+        self.episodes.clear()
+        while self._waiting:
+            self._waiting.popleft().finish(outcome, cause=cause)

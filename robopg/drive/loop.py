@@ -21,7 +21,12 @@ class Loop:
     def run(self) -> None:
         supervisor = self._supervisor
         try:
-            supervisor.engage()
+            try:
+                supervisor.engage()
+            except BusError as error:
+                if supervisor.state is State.OFF:
+                    raise
+                supervisor.trip(str(error))  # some motors may be on: they must be left holding properly
             self._tick_to_the_end()
         except BusError as error:
             if supervisor.state is State.OFF:
@@ -40,7 +45,7 @@ class Loop:
             sent = supervisor.tick(now, missed)
             journal.missed_ticks += missed
             skipped += missed + (not sent)
-            reading, motion, attempt = supervisor.reading, supervisor.motion, supervisor.attempt
+            reading, motion, attempt = supervisor.line.reading, supervisor.motion, supervisor.attempt
             if sent:
                 journal.tick(
                     now,

@@ -1,7 +1,5 @@
 """From a wanted joint speed to the set-point for the bus. Nothing else in the driver makes a set-point."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from robopg.arm import Arm
@@ -13,9 +11,6 @@ from robopg.control.state import Command
 
 _RAMP_ON, _SETTLED, _RAMP_OFF = 0.1, 0.5, 0.5
 """In s. The ramp on is short, since an arm that loses its support meanwhile sags until it ends."""
-_GENTLE_SPEED, _GENTLE_BRAKING, _FINAL_APPROACH = 0.4, 0.2, 10.0
-_THERE = 1e-3
-_ROUTE_SAMPLES = 100
 
 
 class Motion:
@@ -32,14 +27,17 @@ class Motion:
         self._first_torque = np.where(reading.enabled, reading.torque, unpowered)
         self.slack = np.abs(gravity - self._first_torque) / arm.column("kp")
         """How much further than usual the arm may be from its command while torque ramps, rad."""
-        self.engaged = 0.0
-        """The share of the model's feed-forward that has replaced the first torque."""
         self.strength = 1.0
         self.setpoint = Setpoint(reading.position, self.still, self._first_torque)
 
     @property
     def at_rest(self) -> bool:
         return not (self.command.velocity.any() or self.command.acceleration.any())
+
+    @property
+    def settled(self) -> bool:
+        """Torque has ramped on, and the arm has had time to show whether it follows."""
+        return self._powered >= _SETTLED
 
     def look_ahead(self, velocity: Floats, reading: Reading, age: float, ticks: int) -> Command:
         """The command after that many more ticks at `velocity`."""
@@ -51,39 +49,14 @@ class Motion:
         path, limits = self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), 1)
         self.command, self.limits = path.end(), limits[0]
         torque = self._dynamics.torque(*self.command)[0]
-        if self.engaged < 1 or self.strength < 1:
-            torque = self.strength * (self.engaged * torque + (1 - self.engaged) * self._first_torque)
+        if not self.settled or self.strength < 1:
+            self._powered += self._tick
+            share = min(1.0, self._powered / _RAMP_ON)
+            torque = self.strength * (share * torque + (1 - share) * self._first_torque)
+            if self.strength == 1 and self._powered >= _SETTLED / 2:
+                self.slack = self.still
         self.setpoint = Setpoint(self.command.position[0], self.command.velocity[0], torque, self.strength, grip)
         return self.setpoint
 
-    def ramp_on(self) -> bool:
-        """One tick of it. True when done."""
-        self._powered += self._tick
-        self.engaged = min(1.0, self._powered / _RAMP_ON)
-        if self._powered >= _SETTLED / 2:
-            self.slack = self.still
-        return self._powered >= _SETTLED
-
     def ramp_off(self) -> None:
         self.strength, self.slack = max(0.0, self.strength - self._tick / _RAMP_OFF), self.still + np.inf
-
-    def route(self, *choices: list[Floats]) -> list[Floats] | None:
-        """The first choice of poses whose straight lines keep the clearance, or at least no less than there is now."""
-        start = self.command.position[0]
-        least = np.minimum(self.envelope.room(start), 0) - 1e-6
-        for poses in choices:
-            lines = [np.linspace(a, b, _ROUTE_SAMPLES) for a, b in pairwise([start, *poses])]
-            if (self.envelope.room(np.concatenate(lines)) >= least).all():
-                return poses
-        return None
-
-    def towards(self, pose: Floats) -> Floats | None:
-        """The speed for a gentle, straight line through joint space to `pose`; None once at rest there."""
-        gap = pose - self.command.position[0]
-        if np.abs(gap).max() < _THERE:
-            return None if self.at_rest else self.still
-        size = np.maximum(np.abs(gap), 1e-9)
-        braking = np.sqrt(2 * _GENTLE_BRAKING * self.envelope.acceleration * size)
-        return gap * min(
-            _FINAL_APPROACH, float((np.minimum(_GENTLE_SPEED * self.envelope.speed, braking) / size).min())
-        )

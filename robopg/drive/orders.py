@@ -12,6 +12,7 @@ class Orders:
     """With no job, hold rather than park; after a fault, stay for a reset rather than leave."""
     grip: float | None = None
     """None leaves the gripper alone."""
+    cancel: bool = False
     park: bool = False
     reset: bool = False
     stop: str | None = None

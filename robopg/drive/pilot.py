@@ -13,6 +13,9 @@ from robopg.control.step import ControlStep
 from robopg.drive.motion import Motion
 from robopg.drive.sources import ActionSource
 
+PATIENCE = 2.0
+"""Going this long without a usable action is a fault, s."""
+
 
 class Pilot:
     """An action is in force for one period and no longer. If the next is not there by then, the arm brakes."""
@@ -33,6 +36,12 @@ class Pilot:
         self._phase, self._velocity = 0, self._still
         self.in_force = -1
         """The sequence number of the action being followed."""
+
+    def stalled(self, now: float, seconds: float) -> None:
+        """One long stall is nobody's failure to answer. Short ones that leave no time for any answer are."""
+        self.restart()
+        if self.failing_since is None or seconds > PATIENCE / 2:
+            self.failing_since, self.failure = now, "The driver is missing its ticks."
 
     def steer(self, now: float, motion: Motion, reading: Reading, age: float, goal: Floats, episode: int) -> Floats:
         """This tick's joint speeds."""

@@ -1,6 +1,7 @@
 """The state machine that decides, each tick, what the arm should do."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,23 +15,22 @@ from robopg.control.reach import Reach
 from robopg.drive.attempt import Attempt
 from robopg.drive.jobs import Outcome
 from robopg.drive.journal import Journal
+from robopg.drive.line import Line
 from robopg.drive.motion import Motion
+from robopg.drive.moves import Barred, Move
 from robopg.drive.orders import Orders
-from robopg.drive.pilot import Pilot
+from robopg.drive.pilot import PATIENCE, Pilot
 from robopg.drive.states import TRANSITIONS, State
 from robopg.drive.watch import Watch, out_of_range
 from robopg.errors import RobopgError
 
-PATIENCE = 2.0
-"""Going this long without a usable action is a fault, s."""
-_STUCK = 1.0
-_STALL_POLLS = 3
 _FAREWELL_TICKS = 10
 """The last command is repeated: if only its frame were lost, a servo would keep a speed and a braking torque."""
+_UNCONFIRMED = "The servos keep the last command that reached them."
 
 
 class Supervisor:
-    """Each state is a method that returns the joint speeds it wants. All of them go through the envelope."""
+    """Each state is a method that returns the joint speeds it wants, or None to brake. All go through the envelope."""
 
     def __init__(
         self,
@@ -44,19 +44,17 @@ class Supervisor:
         clock: Clock,
     ) -> None:
         """`arm` has the limits in force, and `declared` the arm file's own."""
-        self._declared = declared
-        self._arm, self._task, self._bus, self._pilot = arm, task, bus, pilot
+        self._arm, self._declared, self._task, self._bus, self._pilot = arm, declared, task, bus, pilot
         self._jobs, self._orders, self._journal, self._clock = orders.jobs, orders, journal, clock
-        self._kinematics = Kinematics(arm)
-        self._home = arm.column("home")
+        self._kinematics, self._home = Kinematics(arm), arm.column("home")
         self._rest = np.clip(arm.column("rest"), *map(arm.column, ("limits.lowest_command", "limits.highest_command")))
         self.state, self.cause = State.OFF, ""
         self.fault: str | None = None
         self.attempt: Attempt | None = None
-        self._homed, self._ticks_at_rest, self._polls_left = False, 0, 0
-        self._relief: Floats | None = None
-        self._route: list[Floats] | None = None
-        self._behaviours: dict[State, Callable[[], Floats]] = {
+        self._homed = self._connected = False
+        self._ticks_at_rest, self._since = 0, 0.0
+        self._move: Move | None = None
+        self._behaviours: dict[State, Callable[[], Floats | None]] = {
             State.ENABLING: self._enabling,
             State.HOMING: self._homing,
             State.WAITING: self._waiting,
@@ -75,15 +73,20 @@ class Supervisor:
     def engage(self) -> None:
         """Hear from every motor, and only then put torque on, at the measured pose."""
         self._connected = False
-        self.reading = self._bus.connect()
-        if problem := out_of_range(self._declared, self.reading):
+        reading = self._bus.connect()
+        if problem := out_of_range(self._declared, reading):
             raise BusError(problem)
-        self.motion, self._watch = Motion(self._arm, self.reading), Watch(self._arm, self.reading)
-        self._now, self.fault = self._clock.now(), None
+        if self._orders.stop:
+            raise RobopgError(self._orders.stop)
+        self.line = Line(self._arm, self._bus, reading)
+        self._start_afresh()
+        self._now, self._first_time, self.fault = self._clock.now(), self.state is State.OFF, None
+        if not self._first_time:
+            self._orders.grip = None
         self._enter(State.ENABLING, "Torque ramps on.")
         self._jobs.accept()
-        self._bus.enable(self.motion.setpoint)
         self._connected = True
+        self._bus.enable(self.motion.setpoint)
 
     def tick(self, now: float, missed: int) -> bool:
         """Returns whether a command went out."""
@@ -91,38 +94,30 @@ class Supervisor:
         if not self._connected:
             self._bide()
             return False
-        self.reading = self._bus.read()
-        self._age = max(0.0, now - float(self.reading.stamp.min()))
-        self._fresh = self._age <= STALE_TICKS * self._arm.tick
-        if missed >= STALE_TICKS:
-            self._polls_left = _STALL_POLLS
-            self._pilot.restart()
-            self._pilot.failing_since = None
-            self._watch.stalled()
-        # After a stall the arm may be anywhere, so measure first. With no answer, braking blind beats doing nothing.
-        if self._polls_left and not self._fresh:
-            self._polls_left -= 1
-            self._bus.poll()
-            return False
-        self._polls_left = 0
-        problem = self._watch.fault(self.reading, self.motion.command, self._age, self.motion.slack)
-        if problem := problem or self._journal.problem:
-            self.trip(problem)
-        if self._orders.stop and self.state is not State.STOPPING:
+        self._measure(missed)
+        if self._orders.stop and self.state not in (State.STOPPING, State.RELEASING):
             self._leave(self._orders.stop)
-        velocity = self._behaviours[self.state]()
+        try:
+            velocity = self._behaviours[self.state]()
+        except Barred as barred:
+            self.trip(str(barred))
+            velocity = None
+        line, motion = self.line, self.motion
         if self.state is State.OFF or not self._connected:
             return False
-        self._bus.write(self.motion.advance(velocity, self.reading, self._age, self._orders.grip))
-        self._ticks_at_rest = self._ticks_at_rest + 1 if self.motion.at_rest else 0
+        if line.silent:
+            line.ask()
+            return False
+        velocity = motion.still if velocity is None else velocity
+        line.send(motion.advance(velocity, line.reading, line.age, self._orders.grip), now)
+        self._ticks_at_rest = self._ticks_at_rest + 1 if motion.at_rest else 0
         return True
 
     def trip(self, cause: str) -> None:
         """Latch a fault. The first cause is the one that is kept."""
         if State.FAULT in TRANSITIONS[self.state]:
-            self.fault, self._relief, self._orders.reset = cause, None, False
-            self._end_jobs(Outcome.FAULT, cause)
-            self._enter(State.FAULT, cause)
+            self.fault, self._orders.reset = cause, False
+            self._halt(State.FAULT, Outcome.FAULT, cause)
 
     def abandon(self, cause: str) -> None:
         """The bus is gone: nothing more can be done for the arm."""
@@ -131,75 +126,128 @@ class Supervisor:
         if not self.finished:
             if self.state is not State.STOPPING:
                 self._leave(cause)
-            self._enter(State.HELD, "The servos keep the last command that reached them.")
+            self._enter(State.HELD, _UNCONFIRMED)
 
     def close(self) -> None:
         """Leave no job unanswered, however the drive ended."""
         self._jobs.refuse(Outcome.CANCELLED, self.fault or "The driver has ended.")
 
-    def _enabling(self) -> Floats:
-        if self._fresh and self.motion.ramp_on():
-            self._enter(*((State.WAITING, "") if self._homed else (State.HOMING, "Moving to the home pose.")))
-        return self.motion.still
+    def _measure(self, missed: int) -> None:
+        line = self.line
+        line.listen(self._now, braking=self._ticks_at_rest < _FAREWELL_TICKS)
+        if missed >= STALE_TICKS:
+            self._pilot.stalled(self._now, missed * self._arm.tick)
+        if line.found_again:
+            strength = self.motion.strength
+            line.resume()
+            self._start_afresh()
+            self.motion.strength = strength
+        elif line.silent or missed >= STALE_TICKS:
+            self._watch.stalled()
+        problem = self._watch.fault(line.reading, self.motion.command, line.age, self.motion.slack)
+        if problem := problem or self._journal.problem:
+            self.trip(problem)
 
-    def _homing(self) -> Floats:
-        if (velocity := self._travel("home", [self._home])) is None:
+    def _start_afresh(self) -> None:
+        self.motion, self._watch = Motion(self._arm, self.line.reading), Watch(self._arm, self.line.reading)
+        self._move, self._ticks_at_rest = None, 0
+
+    def _enabling(self) -> None:
+        if self.motion.settled:
+            self._enter(*((State.HOMING, "Moving to the home pose.") if self._first_time else (State.WAITING, "")))
+
+    def _homing(self) -> Floats | None:
+        if self._orders.cancel:
+            self._enter(State.WAITING, "Cancelled.")
+        elif (velocity := self._follow(Move("home", [self._home]))) is not None:
+            return velocity
+        else:
             self._homed = True
             self._enter(State.WAITING, "")
-        return self.motion.still if velocity is None else velocity
+        return None
 
-    def _waiting(self) -> Floats:
-        if not self._orders.park and (job := self._jobs.take()):
-            self.attempt = Attempt(job, self._task, self._kinematics, self._now, self._arm.tick)
-            self._enter(State.RUNNING, "Going to {:.3f}, {:.3f}, {:.3f}.".format(*job.goal))
-            return self._running()
+    def _waiting(self) -> Floats | None:
+        self._orders.cancel = False
+        if not self._orders.park and self._jobs.pending():
+            if not self._homed:
+                self._enter(State.HOMING, "Moving to the home pose.")
+            elif job := self._jobs.take():
+                self.attempt = Attempt(job, self._task, self._kinematics, self._now, self._arm.tick)
+                self._enter(State.RUNNING, "Going to {:.3f}, {:.3f}, {:.3f}.".format(*job.goal))
+                return self._running()
+            return None
         self._pilot.failing_since = None
         if self._orders.park or not self._orders.wait:
-            self._end_jobs(Outcome.CANCELLED, "The arm is parking.")
+            self._jobs.refuse(Outcome.CANCELLED, "The arm is parking.")
             self._enter(State.PARKING, "Moving to the rest pose.")
-        return self.motion.still
+        return None
 
-    def _running(self) -> Floats:
-        attempt, pilot = self.attempt, self._pilot
+    def _running(self) -> Floats | None:
+        attempt, pilot, line = self.attempt, self._pilot, self.line
         assert attempt
-        outcome = attempt.outcome(self._now, self.reading, self._fresh)
+        heard = line.fresh and not line.silent
+        outcome = attempt.outcome(self._now, line.reading, heard)
         if outcome := Outcome.CANCELLED if self._orders.park else outcome:
-            self._end_attempt(outcome, "")
             self._enter(State.WAITING, f"The goal's outcome: {outcome}.")
-            return self.motion.still
-        if self._fresh:
+            self._end_attempt(outcome, "")
+            return None
+        velocity = None
+        if heard:
             episode = self._journal.episodes
-            velocity = pilot.steer(self._now, self.motion, self.reading, self._age, attempt.job.goal, episode)
+            velocity = pilot.steer(self._now, self.motion, line.reading, line.age, attempt.job.goal, episode)
         else:
             pilot.restart()
-            velocity = self.motion.still
         if pilot.failing_since is not None and self._now - pilot.failing_since >= PATIENCE:
             self.trip(f"No usable action for {PATIENCE:g} s. {pilot.failure}")
-            return self.motion.still
-        gap = "The measurement is stale." if not self._fresh else pilot.failing_since is not None and pilot.failure
+            return None
+        gap = "The measurement is stale." if not heard else pilot.failing_since is not None and pilot.failure
         if bool(gap) != (self.state is State.PAUSED):
             self._enter(State.PAUSED if gap else State.RUNNING, gap or "The gap has closed.")
         return velocity
 
-    def _faulted(self) -> Floats:
-        if self._relief is None:
-            if not self.motion.at_rest:
-                return self.motion.still
-            trusted = self._fresh and self.reading.enabled.all()
-            self._relief = (
-                self._watch.relief(self.reading, self.motion.command) if trusted else self.motion.setpoint.position
-            )
-        velocity = self.motion.towards(self._relief)
-        if velocity is not None and self._ticks_at_rest * self._arm.tick < _STUCK:
-            return velocity
+    def _faulted(self) -> Floats | None:
+        velocity = self._relieve()
         if self._orders.park or not self._orders.wait:
             self._leave(self.cause)
-        elif self._orders.reset:
+        elif self._orders.reset and (self.line.silent or self._ticks_at_rest >= _FAREWELL_TICKS):
             self._reset()
-        return self.motion.still
+            return None
+        return velocity
+
+    def _stopping(self) -> Floats | None:
+        if self._ticks_at_rest >= _FAREWELL_TICKS:
+            self._enter(State.HELD, "The arm is left holding, with torque on.")
+        elif self.line.silent and self._now - self._since >= PATIENCE:
+            self._enter(State.HELD, _UNCONFIRMED)
+        return self._relieve()
+
+    def _parking(self) -> Floats | None:
+        velocity = self._follow(Move("rest", [self._rest], [self._home, self._rest]))
+        if velocity is None and self.line.fresh:
+            self._enter(State.RELEASING, "Torque ramps off.")
+        return velocity
+
+    def _releasing(self) -> None:
+        if self.motion.strength == 0:
+            self._bus.disable()
+            self._enter(State.OFF, "Parked.")
+        self.motion.ramp_off()
+
+    def _follow(self, move: Move) -> Floats | None:
+        """Go on with this state's move, or else begin `move`."""
+        self._move = self._move or move
+        return self._move.velocity(self.motion) if self.line.fresh and not self.line.silent else self.motion.still
+
+    def _relieve(self) -> Floats | None:
+        """Brake, and then stop pushing on whatever is in the way."""
+        if self._move or self.motion.at_rest:
+            with suppress(Barred):
+                relief = self._watch.relief(self.line.reading, self.motion.command, self.line.fresh)
+                return self._follow(Move("relief", [relief]))
+        return None
 
     def _bide(self) -> None:
-        """After a reset that failed, the bus takes no commands, and the servos keep their last one, at rest."""
+        """After a reset that failed, the bus takes no commands, and the servos keep their last one."""
         if self._orders.stop or self._orders.park:
             self.abandon(self.cause)
         elif self._orders.reset:
@@ -216,47 +264,17 @@ class Supervisor:
             self._journal.event(self._now, self.state, f"The reset failed. {error}")
         self._orders.reset = False
 
-    def _stopping(self) -> Floats:
-        if self._ticks_at_rest >= _FAREWELL_TICKS:
-            self._enter(State.HELD, "The arm is left holding, with torque on.")
-        return self.motion.still
-
-    def _parking(self) -> Floats:
-        if (velocity := self._travel("rest", [self._rest], [self._home, self._rest])) is None and self._fresh:
-            self._enter(State.RELEASING, "Torque ramps off.")
-        return self.motion.still if velocity is None else velocity
-
-    def _releasing(self) -> Floats:
-        if self.motion.strength == 0:
-            self._bus.disable()
-            self._enter(State.OFF, "Parked.")
-        self.motion.ramp_off()
-        return self.motion.still
-
-    def _travel(self, name: str, *choices: list[Floats]) -> Floats | None:
-        """Come to rest, choose a clear route, and follow it. None at its end."""
-        if self._route is None and self.motion.at_rest:
-            self._route = self.motion.route(*choices)
-            if self._route is None:
-                self.trip(f"No straight way to the {name} pose is clear of the floor, the keep-outs and the arm.")
-        if self._route is None:
-            return self.motion.still
-        while self._route:
-            if (velocity := self.motion.towards(self._route[0])) is None:
-                self._route.pop(0)
-            elif self._fresh and self._ticks_at_rest * self._arm.tick >= _STUCK:
-                self.trip(f"The envelope bars the way to the {name} pose.")
-                return self.motion.still
-            else:
-                return velocity
-        return None
-
     def _leave(self, cause: str) -> None:
         self.fault = self.fault or cause
-        self._end_jobs(Outcome.CANCELLED, cause)
-        self._enter(State.STOPPING, cause)
+        move = self._move if self.state is State.FAULT else None
+        self._halt(State.STOPPING, Outcome.CANCELLED, cause)
+        self._move = move
 
-    def _end_jobs(self, outcome: Outcome, cause: str) -> None:
+    def _halt(self, state: State, outcome: Outcome, cause: str) -> None:
+        """The state changes first, so that whoever is woken by a job's end finds it."""
+        self._enter(state, cause)
+        if self._watch.gripper_moving:
+            self._orders.grip = float(np.clip(self.line.reading.grip or 0, 0, 1))
         self._jobs.refuse(outcome, cause)
         if self.attempt:
             self._end_attempt(outcome, cause)
@@ -270,5 +288,7 @@ class Supervisor:
 
     def _enter(self, state: State, cause: str) -> None:
         assert state in TRANSITIONS[self.state], (self.state, state)
-        self.state, self.cause, self._ticks_at_rest, self._route = state, cause, 0, None
+        self.state, self.cause, self._since, self._move = state, cause, self._now, None
+        if state is State.STOPPING and not self.line.silent:
+            self._ticks_at_rest = 0
         self._journal.event(self._now, state, cause)

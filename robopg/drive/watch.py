@@ -1,5 +1,7 @@
 """Telling from the readings that something is wrong with the arm."""
 
+from collections import deque
+
 import numpy as np
 
 from robopg.arm import Arm
@@ -15,6 +17,7 @@ _SPEED_MEMORY = 0.15
 _PERSISTENCE = 0.05
 _RETRACE = 1.0
 _PAST_THE_STOP = 0.05
+_GRIP_NOISE = 0.02
 
 
 class Watch:
@@ -22,7 +25,8 @@ class Watch:
 
     def __init__(self, arm: Arm, reading: Reading) -> None:
         self._names, self._tick = list(arm.joints), arm.tick
-        self._tracking = arm.column("limits.tracking")
+        self._tracking, self._lead = arm.column("limits.tracking"), arm.column("limits.lead")
+        self._grips: deque[float] = deque(maxlen=max(2, round(_PERSISTENCE * arm.rate)))
         self._fading = np.exp(-arm.tick / _SPEED_MEMORY)
         self._speed = np.zeros(len(arm.joints))
         self._trail = np.tile(reading.position, (round(_RETRACE * arm.rate), 1))
@@ -35,6 +39,8 @@ class Watch:
         """Call once a tick."""
         self._trail[self._ticks % len(self._trail)] = command.position[0]
         self._ticks += 1
+        if reading.grip is not None:
+            self._grips.append(reading.grip)
         self._speed = np.maximum(self._speed * self._fading, np.abs(command.velocity[0]))
         oldest = reading.stamp.min()
         self._unheard, self._oldest = 0 if oldest > self._oldest else self._unheard + 1, oldest
@@ -62,13 +68,20 @@ class Watch:
         """A controller that heard nothing has braked by itself, and is ahead until the command has braked too."""
         self._grace = self._braking_ticks
 
-    def relief(self, reading: Reading, command: Command) -> Floats:
-        """A pose that takes the push off an obstacle. It lies back along the way that the command came, so neither a
-        hand nor a false reading can lead the arm anywhere new."""
-        near = np.clip(
-            command.position[0], reading.position - self._tracking / 2, reading.position + self._tracking / 2
-        )
-        return np.clip(near, self._trail.min(axis=0), self._trail.max(axis=0))
+    def relief(self, reading: Reading, command: Command, fresh: bool) -> Floats:
+        """A pose that takes the push off an obstacle. It lies back along the way that the command came, and within its
+        lead, so neither a hand nor a false reading can take the arm anywhere new."""
+        now = command.position[0]
+        error = np.abs(reading.position - now)
+        pushing = (error > self._tracking) & (error <= self._lead + self._tracking) & reading.enabled
+        near = np.clip(now, reading.position - self._tracking / 2, reading.position + self._tracking / 2)
+        back = np.clip(near, self._trail.min(axis=0), self._trail.max(axis=0))
+        return np.where(pushing & (fresh and not reading.fault), back, now)
+
+    @property
+    def gripper_moving(self) -> bool:
+        """One that has stalled on what it holds is not."""
+        return bool(self._grips) and abs(self._grips[-1] - self._grips[0]) > _GRIP_NOISE
 
     def _listed(self, chosen: Bools) -> str:
         return ", ".join(name for name, yes in zip(self._names, chosen, strict=True) if yes)

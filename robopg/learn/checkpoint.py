@@ -47,7 +47,7 @@ def restore_weights(agent: Agent, arrays: Arrays) -> None:
 
 
 def _checksum(array: NDArray[Any]) -> str:
-    return f"{zlib.crc32(array.reshape(-1)):08x}"
+    return f"{zlib.crc32(array.reshape(-1).data):08x}"
 
 
 def save(folder: Path, header: Header, groups: Mapping[str, Arrays]) -> None:
@@ -58,6 +58,7 @@ def save(folder: Path, header: Header, groups: Mapping[str, Arrays]) -> None:
         save_file(
             arrays, partial, {"robopg": header.model_dump_json()} | {name: _checksum(a) for name, a in arrays.items()}
         )
+        partial.chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private
         partial.replace(folder / FILE_NAME)
     except (OSError, SafetensorError) as error:
         partial.unlink(missing_ok=True)

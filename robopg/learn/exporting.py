@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from robopg import __version__
 from robopg.errors import InputError, RobopgError
-from robopg.files import write_file
+from robopg.files import read_file, write_file
 from robopg.learn import checkpoint, normaliser
 from robopg.learn.agent import Agent
 from robopg.learn.networks import LAYER_NORM_EPSILON
@@ -34,12 +34,15 @@ class Export:
 def export(run: str | Path, out: str | Path | None = None) -> Export:
     """Write the best actor of the training run in the folder `run`; by default to its `policy.onnx`."""
     header, (best, probe) = checkpoint.load(Path(run), "best", "probe")
-    path = Path(out) if out else (Path(run).parent if Path(run).is_file() else Path(run)) / FILE_NAME
+    own = (Path(run).parent if Path(run).is_file() else Path(run)) / FILE_NAME
+    path = Path(out or own)
     if path.suffix != ".onnx":
         raise InputError(f"{path}: a policy file's name ends in .onnx.")
     agent = header.model_copy(update={"run": header.run.model_copy(update={"device": "cpu"})}).new_agent()
     checkpoint.restore_weights(agent, best)
     data = sealed(_model(agent, header.contract).SerializeToString())
+    if path.is_file() and path.resolve() != own.resolve() and read_file(path, most_bytes=2**29) != data:
+        raise InputError(f"{path} holds another policy. Remove it, or choose another name.")
 
     observations = probe["observation"]
     with TemporaryDirectory() as scratch:

@@ -25,7 +25,7 @@ class Run(Settings):
     env: str | None = None
     """A Gymnasium id, instead of an arm and its task."""
     algo: Annotated[Literal["sac", "td3"], AnyCase] = "sac"
-    preset: str | None = None
+    preset: Annotated[str | None, AnyCase] = None
     """`reach` for an arm, and `general` for a Gymnasium task, unless named."""
     seed: NonNegativeInt = 0
     steps: Annotated[int, Field(ge=1, le=10**10)] = 1_000_000
@@ -97,9 +97,15 @@ def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[st
 def with_preset(given: Mapping[str, Any]) -> Run:
     """A preset has settings for all algorithms, and a table of its own for each."""
     presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
-    name = (given.get("preset") or ("general" if given.get("env") else "reach")).lower()
+    name = given.get("preset") or ("general" if given.get("env") else "reach")
     if name not in presets:
         raise InputError(f"train: no preset {name!r}; there are {', '.join(presets)}.{suggestion(name, presets)}")
     preset = read_toml(presets[name])
     for_algorithm = preset.pop("algo", {}).get(given.get("algo", Run.model_fields["algo"].default), {})
-    return Run.parse({**preset, **for_algorithm, **given, "preset": name}, "train")
+    values = {**preset, **for_algorithm, **given, "preset": name}
+    run = Run.parse(values, "train")
+    if "warmup" not in given:  # a short run still learns
+        return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
+    if run.warmup >= run.steps:
+        raise InputError(f"train: with warmup {run.warmup} and only {run.steps} steps, nothing would be learnt.")
+    return run

@@ -1,9 +1,10 @@
 """A training run from its settings to its policy file."""
 
+import fcntl
 import os
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -26,6 +27,7 @@ from robopg.learn.run import Run, given_settings, with_preset
 from robopg.learn.tuning import tuned_torch
 from robopg.policy import Contract, Origin
 from robopg.policy.runtime import FILE_NAME
+from robopg.settings import merged
 from robopg.simulate.environments import Environments, gymnasium_environments, plain_id
 from robopg.simulate.reach import ReachVectorEnv, reach_control
 
@@ -60,18 +62,20 @@ def train(
     a few times a second. Ctrl-C saves the checkpoint, and `resume` goes on from it.
     """
     started, out, given = time.monotonic(), Path(out), given_settings(file, settings)
+    import onnxruntime  # noqa: F401 (the export needs it: find out now, not after training)
+
     if resume:
         header, saved = checkpoint.load(out, "latest", "best", "buffer")
-        header = header.model_copy(update={"run": _resumed(header.run, given)})
-    elif any((out / name).exists() for name in (checkpoint.FILE_NAME, FILE_NAME)):
-        raise InputError(f"{out} already holds a run. Choose another folder, or go on with --resume.")
+        header = header.model_copy(update={"run": _resumed(header, given)})
     else:
         header = _new_header(with_preset(given), given.get("env"))
     run = header.run
     if run.device == "cuda" and not torch.cuda.is_available():
         raise InputError(f"device is cuda, but torch {torch.__version__} finds no CUDA GPU.")
 
-    with ExitStack() as stack:
+    with _claimed(out), ExitStack() as stack:
+        if not resume and any((out / name).exists() for name in (checkpoint.FILE_NAME, FILE_NAME)):
+            raise InputError(f"{out} already holds a run. Choose another folder, or go on with --resume.")
         cores = os.cpu_count() or 1
         envs, validation_envs = (
             stack.enter_context(closing(_environments(header, given.get("env"), count, threads)))
@@ -83,7 +87,7 @@ def train(
             loop.restore(*saved)
             del saved
         _run(loop, out, report)
-    exported, progress = export(out), loop.progress()
+        exported, progress = export(out), loop.progress()
     return Training(
         exported.policy, progress.steps, progress.seconds, exported.max_error, progress.curve, progress.best
     )
@@ -91,7 +95,6 @@ def train(
 
 def _run(loop: OffPolicyLoop, out: Path, report: Callable[[Progress], None] | None) -> None:
     try:
-        out.mkdir(parents=True, exist_ok=True)
         board = Writer(str(out / "tensorboard"))
     except OSError as error:
         raise InputError(f"Cannot write in {out}: {error.strerror}.") from error
@@ -148,13 +151,33 @@ def _new_header(run: Run, env: str | None) -> Header:
     )
 
 
-def _resumed(run: Run, given: Mapping[str, Any]) -> Run:
-    resumed = Run.parse({**run.model_dump(), **given, "env": given.get("env", run.env)}, "train")
-    resumed = resumed.model_copy(update={"env": resumed.env and plain_id(resumed.env)})
+def _resumed(header: Header, given: Mapping[str, Any]) -> Run:
+    run, control = header.run, header.contract.control
+    if "arm" in given and (control is None or load_arm(given["arm"]) != control.arm):
+        raise InputError(f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps.")
+    resumed = Run.parse(merged(run.model_dump(), given), "train")
+    resumed = resumed.model_copy(update={"env": resumed.env and plain_id(resumed.env), "arm": run.arm})
     for name, value in resumed:
         if name not in _FREE_ON_RESUME and value != getattr(run, name):
             raise InputError(f"This run has {name} = {getattr(run, name)}, and cannot go on with {value}.")
+    if resumed.steps < header.progress.steps:
+        raise InputError(f"steps is the total, and this run has done {header.progress.steps} already.")
     return resumed
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            folder = os.open(out, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"Another training is using {out}. Choose another folder.") from error
+        except OSError as error:
+            raise InputError(f"Cannot write in {out}: {error.strerror}.") from error
+        yield
 
 
 def _environments(header: Header, env: str | None, count: int, threads: int) -> Environments:

@@ -7,6 +7,7 @@ from pydantic import PositiveInt, model_validator
 
 from robopg.arm import Arm
 from robopg.arm.geometry import Workspace
+from robopg.arm.kinematics import AXIS, TURN, chain_of
 from robopg.control.reach import GOAL, Reach
 from robopg.control.spec import ControlSpec
 from robopg.errors import InputError
@@ -83,11 +84,16 @@ def _difference(trained: Arm, arm: Arm) -> str | None:
         return f"its joints are {', '.join(trained.joints)}, not {', '.join(arm.joints)}"
     if trained.rate != arm.rate:
         return f"its bus runs at {trained.rate:g} Hz, not {arm.rate:g} Hz"
-    for part in ("position", "orientation", "axis"):
-        expected, found = trained.column(f"link.{part}"), arm.column(f"link.{part}")
-        for name, a, b in zip(arm.joints, expected, found, strict=True):
+    for name, expected, found in zip(arm.joints, chain_of(trained), chain_of(arm), strict=True):
+        found[TURN:] *= np.copysign(1, expected[TURN:] @ found[TURN:])  # q and −q are one rotation
+        parts = zip(
+            ("position", "axis", "orientation"),
+            *(np.split(row, [AXIS, TURN]) for row in (expected, found)),
+            strict=True,
+        )
+        for part, a, b in parts:
             if not np.allclose(a, b, rtol=0, atol=1e-4):
-                return f"{name} has {part} {a.tolist()}, not {b.tolist()}"
+                return f"{name} has {part} {a.round(4).tolist()}, not {b.round(4).tolist()}"
     if not np.allclose(trained.tool, arm.tool, rtol=0, atol=1e-4):
         return f"its tool is at {list(trained.tool)}, not {list(arm.tool)}"
     return None

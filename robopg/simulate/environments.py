@@ -28,11 +28,15 @@ def gymnasium_environments(name: str, count: int) -> Environments:
 
     try:
         envs = gymnasium.vector.SyncVectorEnv([make] * count)
-    except (gymnasium.error.Error, ImportError, ValueError) as error:
-        raise InputError(f"Gymnasium cannot make {name!r}: {error}") from error
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
+        advice = "" if ":" in name else " If it is your own, give --env MODULE:ID."
+        raise InputError(f"Gymnasium cannot make {name!r}: {error}{advice}") from error
+    if not isinstance(envs.single_observation_space, Box):
+        raise InputError(f"{name} has the observations {envs.single_observation_space}, which have no fixed size.")
     actions = envs.single_action_space
-    if not (isinstance(actions, Box) and len(actions.shape) == 1 and np.isfinite([actions.low, actions.high]).all()):
-        raise InputError(f"{name} has the actions {actions}; SAC and TD3 need a flat, bounded Box.")
+    continuous = isinstance(actions, Box) and np.issubdtype(actions.dtype, np.floating) and actions.is_bounded()
+    if not (continuous and len(actions.shape or ()) == 1):
+        raise InputError(f"{name} has the actions {actions}; SAC and TD3 need a flat, bounded Box of floats.")
     return envs
 
 

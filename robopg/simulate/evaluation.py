@@ -9,7 +9,7 @@ import numpy as np
 
 from robopg.arm import ArmSource, load_arm
 from robopg.arrays import Singles
-from robopg.errors import InputError
+from robopg.errors import InputError, RobopgError
 from robopg.policy import Policy
 from robopg.simulate.environments import Environments, gymnasium_environments, plain_id
 from robopg.simulate.reach import ReachVectorEnv
@@ -37,6 +37,8 @@ def score(envs: Environments, act: Callable[[Singles], Singles], episodes: int, 
             if "is_success" in info:
                 judged, success = True, np.where(running, info["is_success"], success)
             running &= ~(terminated | truncated)
+        if not np.isfinite(total).all():
+            raise RobopgError("The environment gave a reward that is not finite.")
         returns.extend(total)
         successes.extend(success)
     return Score(episodes, float(np.mean(returns[:episodes])), float(np.mean(successes[:episodes])) if judged else None)
@@ -54,16 +56,16 @@ def evaluate(
     loaded = Policy(policy)
     contract = loaded.contract
     envs: Environments
-    if arm is None and (env or contract.control is None):
+    if arm is None and contract.control is None:
         name = env or plain_id(contract.origin.env or "")
         envs = gymnasium_environments(name, min(episodes, 10))
         sizes = envs.single_observation_space.shape, envs.single_action_space.shape
         if sizes != ((contract.observation_size,), (contract.action_size,)):
             raise InputError(f"{loaded.path} does not fit {name}, whose observation and action have shapes {sizes}.")
     elif env:
-        raise InputError("Give an arm or a Gymnasium env, not both.")
+        raise InputError("env is only for a policy with no arm, and arm only for one with an arm.")
     else:
         spec, _ = contract.arm_section()
         envs = ReachVectorEnv(min(episodes, 250), load_arm(arm or spec.arm), policy=contract)
-    with closing(envs):
-        return score(envs, loaded, episodes, seed)
+    with closing(envs):  # Gymnasium gives copy i the seed plus i, so neighbouring seeds would share episodes
+        return score(envs, loaded, episodes, int(np.random.default_rng([seed, 3]).integers(2**62)))

@@ -87,7 +87,7 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
     def step(self, actions: Singles) -> tuple[Singles, Floats, Bools, Bools, dict[str, Any]]:
         no, yes = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
         if self._steps_left == 0:
-            return self.reset()[0], np.zeros(self.num_envs), no, ~yes, {}
+            return self.reset()[0], np.zeros(self.num_envs), no, no.copy(), {}
         timing = self.control.spec.timing
         path, _ = self.control.command(self.state, np.asarray(actions))
         positions, velocities = self._arms.follow(path)
@@ -99,22 +99,24 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
         if (judged := self._rest_ticks + 1 - self._steps_left * timing.period) > 0:
             distances = self._distance(positions[:, -judged:], self.goal[:, None])
             self._stayed &= self.task.arrived(distances, velocities[:, -judged:]).all(axis=1)
-        observation, reward = self._observe(*measured, path.end()), self._reward()
+        observation, reward = self._observe(*measured, path.end()), self._reward(actions)
         if self._steps_left:
-            return observation, reward, no, ~yes, {}
+            return observation, reward, no, no.copy(), {}
         return observation, reward, no, yes, {"is_success": self._stayed, "_is_success": yes.copy()}
 
     def _distance(self, pose: Floats, goal: Floats) -> Floats:
         return np.linalg.norm(self.control.kinematics.tool(pose) - goal, axis=-1)
 
-    def _reward(self) -> Floats:
-        """Nearness on a log scale, a bonus for being there and still, and a slight pull towards the home posture.
+    def _reward(self, actions: Singles) -> Floats:
+        """Nearness on a log scale, a bonus for being there and still, and slight costs on action and posture.
 
-        Without the pull, a redundant arm winds itself into its limits over a run of many goals.
+        Without the cost on posture, a redundant arm winds itself into its limits over a run of many goals.
         """
-        distance, speed = self._distance(self.position, self.goal), np.linalg.norm(self.velocity, axis=1)
-        strain = np.square(self.position - self._home).mean(axis=1)
-        return -0.25 * np.log1p(distance / 0.01) + 0.5 * np.exp(-distance / 0.02 - speed / 0.4) - 0.05 * strain
+        action = np.clip(np.nan_to_num(actions), -1, 1)
+        distance = self._distance(self.position, self.goal)
+        speed = np.linalg.norm([self.velocity, self.control.velocity(action)], axis=2).sum(axis=0)
+        costs = 0.2 * np.square(action).mean(axis=1) + 0.1 * np.square(self.position - self._home).mean(axis=1)
+        return np.exp(-distance / 0.02 - speed / 0.8) - 0.25 * np.log1p(distance / 0.01) - costs
 
     def _observe(self, position: Floats, velocity: Floats, command: Command) -> Singles:
         measured = self._arms.measure(position, velocity, self.np_random)

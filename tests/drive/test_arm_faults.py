@@ -26,24 +26,38 @@ def test_a_noisy_line_is_ridden_out(on_each_bus, seeker, kind):
     assert bench.log.episodes[0].distance < 0.01
 
 
-def test_a_short_silence_is_held_and_the_job_goes_on(on_each_bus, runner):
-    bench = struck(on_each_bus, runner, "lost,size=1,way=replies,duration=0.2")
+@pytest.mark.parametrize("way", ["replies", "both"])
+@pytest.mark.parametrize("seconds", [0.05, 0.2])
+def test_a_short_silence_is_held_and_the_job_goes_on_without_a_jump(on_each_bus, runner, way, seconds):
+    bench = struck(on_each_bus, runner, f"lost,size=1,way={way},duration={seconds}")
     assert (bench.summary.fault, bench.summary.parked, bench.verdict.violations) == (None, True, [])
     assert [event.state for event in bench.log.events][3:7] == ["running", "paused", "running", "waiting"]
     assert bench.entered("paused") <= bench.started + CRUISING + (STALE_TICKS + 1) * bench.arm.tick
-    moving = bench.log.ticks.command.velocity[:, 0]
-    during = (bench.log.ticks.time > bench.entered("paused")) & (bench.log.ticks.time < bench.entered("paused") + 0.25)
-    assert moving[during].min() < 0.4 * moving.max()
+    received = bench.record.setpoints(0)
+    after_the_gap = received[np.diff(received["time"]).argmax() + 1]
+    assert abs(after_the_gap["position"] - after_the_gap["true_position"]) < 0.01
+
+
+@pytest.mark.parametrize("fault", ["lost,size=1,way=replies", "lost,size=1,duration=0.6"])
+def test_a_long_silence_is_a_fault_and_the_arm_stops_at_once(on_each_bus, runner, fault):
+    bench = struck(on_each_bus, runner, fault)
+    assert "answer" in bench.summary.fault
+    assert (bench.verdict.violations, bench.verdict.forced) == ([], [])
+    bench.assert_holding()
+    after = bench.record.position[bench.record.time > bench.started + CRUISING, 0]
+    assert after.max() - after[0] < 0.22  # what the deadline and a planned braking take
+    if "duration" in fault:
+        assert abs(bench.record.setpoints(0)["velocity"][-1]) < 0.03
 
 
 @pytest.mark.parametrize(
     ("fault", "words", "within"),
     [
         ("silent,joint=joint7", "joint7", (STALE_TICKS + 1) * 0.005),
-        ("lost,size=1,way=replies", "answer", (STALE_TICKS + 1) * 0.005),
         ("hot,joint=joint4", "°C", 0.1),
         ("frozen,joint=joint1", "joint1", 0.3),
         ("jumping,joint=joint3", "joint3", 0.1),
+        ("jumping,joint=joint1,size=-0.5", "joint1", 0.1),
     ],
 )
 def test_a_fault_that_leaves_torque_on_ends_in_a_hold(on_each_bus, runner, fault, words, within):
@@ -53,8 +67,10 @@ def test_a_fault_that_leaves_torque_on_ends_in_a_hold(on_each_bus, runner, fault
     bench.assert_holding()
     noticed = min(event.time for event in bench.log.events if event.state in ("paused", "fault"))
     assert noticed - (bench.started + CRUISING) <= within + 1e-6
-    if not fault.startswith("frozen"):  # there the lead limit is braking already
+    if "joint1" not in fault:  # there the lead limit may be braking already
         bench.assert_braked_by(noticed)
+    if "frozen" not in fault:  # which looks like an obstacle, and is backed away from
+        assert bench.record.position[:, 0].max() - bench.record.position[-1, 0] < 0.05
     assert [episode.outcome for episode in bench.log.episodes] == ["fault"]
     assert bench.summary.fault in [event.text for event in bench.log.events]
 
@@ -71,10 +87,13 @@ def test_when_one_servo_gives_out_the_others_hold(on_each_bus, runner, kind):
     bench.assert_braked_by(noticed)
 
 
-def test_a_blocked_arm_stops_pushing(on_each_bus, runner):
-    bench = struck(on_each_bus, runner, "blocked,joint=joint1")
+@pytest.mark.parametrize("ctrl_c", [False, True])
+def test_a_blocked_arm_stops_pushing(on_each_bus, runner, ctrl_c):
+    bench = on_each_bus(policy=runner)
+    bench.at(CRUISING, lambda: bench.world.inject("blocked,joint=joint1"))
+    bench.at(CRUISING + (0.1 if ctrl_c else 99), bench.driver.stop).run()
     joint = bench.arm.joints["joint1"]
-    assert "joint1" in bench.summary.fault
+    assert ("Stopped" if ctrl_c else "joint1") in bench.summary.fault
     assert bench.verdict.violations == []
     bench.assert_holding()
     held = bench.record.setpoints(0)
@@ -85,15 +104,16 @@ def test_a_blocked_arm_stops_pushing(on_each_bus, runner):
 def test_a_pushed_arm_holds_and_is_not_dragged_along(on_each_bus, seeker):
     bench = on_each_bus(policy=seeker)
     elbow = bench.arm.joints["joint4"]
+    force = -min(2 * elbow.kp * elbow.limits.tracking, 0.85 * elbow.limits.torque)  # which the motor can withstand
     for fifth in range(5):  # a push builds up; a blow would break the speed limit by itself
-        push = Fault(kind="pushed", joint="joint4", size=0.4 * (fifth + 1) * elbow.kp * elbow.limits.tracking)
-        bench.at(2.8 + 0.04 * fifth, lambda push=push: bench.world.inject(push))
-    bench.run(2, goals=[(0.35, -0.2, -0.2)])
+        push = Fault(kind="pushed", joint="joint4", size=(fifth + 1) / 5 * force)
+        bench.at(3.5 + 0.04 * fifth, lambda push=push: bench.world.inject(push))
+    bench.at(5, bench.driver.stop).run(goals=[(0.35, -0.2, -0.2)], wait=True)
     assert "joint4" in bench.summary.fault
     assert bench.verdict.violations == []
     bench.assert_holding()
     commands = bench.record.setpoints(3)
-    assert np.ptp(commands["position"][commands["time"] > bench.entered("fault")]) < 0.1
+    assert np.ptp(commands["position"][commands["time"] > bench.started + 3.5]) < 0.01
 
 
 def test_a_stalled_driver_measures_before_it_commands(on_each_bus, seeker):

@@ -14,7 +14,7 @@ from robopg.control.step import ControlStep
 from robopg.drive import State
 from robopg.drive.states import TRANSITIONS
 from robopg.emulate import Fault, Kind, Lockstep, reached
-from robopg.errors import InputError
+from robopg.errors import InputError, RobopgError
 from robopg.offline import replay
 from robopg.policy import Policy
 from robopg.wire.stream import Answer
@@ -95,10 +95,39 @@ def test_an_encoder_that_counts_backwards_is_caught_within_a_few_degrees(on_open
     assert np.degrees(bench.record.position[:, 3].max()) < 10
 
 
-def test_a_dry_run_shows_the_motion_and_sends_none_of_it(on_each_bus, seeker):
-    bench = on_each_bus(policy=seeker, at_home=False, dry_run=True)
-    assert bench.run(goals=GOALS[:1]).success_rate == 1
-    assert bench.log.ticks.command.position[:, 3].max() > 1.5
+def test_a_stop_before_the_start_keeps_torque_off(on_openarm, seeker):
+    bench = on_openarm(policy=seeker)
+    bench.driver.stop()
+    with pytest.raises(RobopgError, match="Stopped"):
+        bench.run()
+    assert not bench.world.record().enabled.any()
+
+
+def test_a_stop_while_torque_ramps_off_lets_it_finish(on_openarm, seeker):
+    bench = on_openarm(policy=seeker)
+    for tenth in range(100):
+        bench.at(tenth / 10, lambda: bench.driver.status.state is State.RELEASING and bench.driver.stop())
+    assert (bench.run().parked, bench.record.enabled[-1].any()) == (True, False)
+
+
+def test_a_policy_that_stalls_every_tick_is_a_fault(on_openarm):
+    class Slow:
+        problem = None
+
+        def send(self, sequence, state):
+            bench.world.clock.sleep_until(bench.now() + 0.04)
+
+        def poll(self, sequence):
+            return None
+
+    bench = on_openarm(policy=as_source(load_arm("openarm"), Slow()))
+    assert "missing its ticks" in bench.run().fault
+
+
+def test_a_dry_run_shows_the_motion_and_sends_none_of_it(arm_file, seeker):
+    bench, shown = Bench(arm_file, None, policy=seeker, at_home=False, dry_run=True), []
+    assert bench.at(0, lambda: shown.append(bench.driver.status.setpoint)).run(goals=GOALS[:1]).success_rate == 1
+    assert shown[0].position[3] > 1.5
     assert len(bench.record.events) == 0
 
 

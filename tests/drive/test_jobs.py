@@ -12,6 +12,7 @@ from robopg.emulate import Lockstep, judge
 from robopg.errors import InputError, RobopgError
 from robopg.wire.driver_client import DriverClient
 from robopg.wire.generated import driver_pb2
+from tests.bus.rig import HOME
 
 NEAR, FAR = (0.35, -0.3, 0.0), (0.4, -0.1, -0.2)
 
@@ -19,8 +20,8 @@ NEAR, FAR = (0.35, -0.3, 0.0), (0.4, -0.1, -0.2)
 class Brisk:
     """Lockstep time, at most some five times as fast as real time. Other threads reach the emulator through `do`."""
 
-    def __init__(self, arm="openarm"):
-        self.world, self._lock = Lockstep(arm), threading.Lock()
+    def __init__(self, arm="openarm", at_home=False):
+        self.world, self._lock = Lockstep(arm, pose=HOME if at_home else None), threading.Lock()
 
     def now(self):
         return self.world.clock.now()
@@ -121,6 +122,38 @@ def test_the_gripper_opens_when_told(arm_file, seeker):
     assert (driver.summary.parked, rig.violations()) == (True, [])
 
 
+@pytest.mark.parametrize("order", ["cancel", "reset"])
+def test_homing_that_was_cut_short_waits_for_a_goal(seeker, order):
+    rig = Brisk()
+    with rig.driver(seeker) as driver:
+        in_state(driver, State.HOMING)
+        if order == "reset":
+            rig.do(rig.world.inject, "silent,joint=joint7,duration=0.3")
+            in_state(driver, State.FAULT)
+        getattr(driver, order)()
+        in_state(driver, State.WAITING)
+        later = rig.now() + 3
+        until(lambda: rig.now() > later)
+        assert rig.world.physics.position[3] < 1.2
+        assert driver.submit(NEAR).wait(60) is Outcome.REACHED
+    assert rig.violations() == []
+
+
+def test_a_fault_stops_a_moving_gripper_and_a_reset_does_not_move_it_again(on_openarm, runner):
+    bench = on_openarm(policy=runner)
+    bench.at(0.1, lambda: bench.driver.grip(1)).at(0.15, lambda: bench.world.inject("hot,joint=joint2,duration=0.5"))
+    bench.at(1, lambda: setattr(bench.driver._orders, "reset", True)).at(3, bench.driver.stop).run(wait=True)
+    assert bench.log.events[-3].state == "waiting"
+    assert 0.05 < bench.driver.status.reading.grip < 0.6
+
+
+def test_closing_a_driver_that_never_ran_answers_its_jobs(seeker):
+    driver = Brisk().driver(seeker)
+    job = driver.submit(NEAR)
+    driver.close()
+    assert job.outcome is Outcome.CANCELLED
+
+
 def test_jobs_over_grpc(seeker):
     rig = Brisk()
     with rig.driver(seeker, listen="127.0.0.1:0") as driver:
@@ -141,12 +174,11 @@ def test_jobs_over_grpc(seeker):
         client.status()
 
 
-def test_a_caller_that_hangs_up_cancels_its_job(runner, tmp_path):
-    with Brisk().driver(runner, listen="127.0.0.1:0", speed=0.02) as driver:
+def test_a_caller_that_hangs_up_cancels_its_job(runner):
+    with Brisk(at_home=True).driver(runner, listen="127.0.0.1:0", speed=0.02) as driver:
         with grpc.insecure_channel(driver.address) as channel:
             call = channel.unary_unary("/robopg.v1.DriverService/Reach")
             pending = call.future(driver_pb2.ReachRequest(goal=FAR).SerializeToString())
-            driver._supervisor._homed = True  # homing at this speed would take minutes
             in_state(driver, State.RUNNING)
             pending.cancel()
         until(lambda: driver.status.episodes == 1)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from robopg.drive.supervisor import PATIENCE
+from robopg.drive.pilot import PATIENCE
 from robopg.workflows.processes import running
 from tests.drive.bench import CRUISING
 from tests.drive.rogue import rogue_server

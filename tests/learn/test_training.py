@@ -75,6 +75,33 @@ def test_an_earlier_run_is_never_overwritten(policy_file):
     assert policy_file.read_bytes() == before
 
 
+def test_two_trainings_cannot_share_a_folder(tmp_path):
+    def second(_):
+        with pytest.raises(InputError, match="Another training"):
+            train(out=tmp_path, **SHORT)
+        tried.append(True)
+
+    tried = []
+    train(out=tmp_path, report=second, **SHORT)
+    assert tried
+
+
+def test_resume_refuses_an_edited_arm_and_fewer_steps(tmp_path):
+    arm = tmp_path / "arm.toml"
+    arm.write_text('extends = "fr3"')
+    train(out=tmp_path / "run", arm=arm, **SHORT)
+    with pytest.raises(InputError, match="steps is the total"):
+        train(out=tmp_path / "run", resume=True, arm="FR3", steps=500)
+    arm.write_text('extends = "fr3"\nworkspace.tool_speed = 0.2')
+    with pytest.raises(InputError, match="not the arm that this run began with"):
+        train(out=tmp_path / "run", resume=True, arm=arm)
+
+
+def test_an_export_does_not_replace_another_policy(policy_file, fr3_policy_file):
+    with pytest.raises(InputError, match="holds another policy"):
+        export(policy_file.parent, fr3_policy_file)
+
+
 def test_the_export_is_the_best_actor_not_the_last(tmp_path, monkeypatch):
     seen, actions, returns = np.ones((1, 3), np.float32), [], [1.0, 3.0, 2.0]
 
@@ -140,6 +167,7 @@ class Broken(gymnasium.Env):
         ({"env": "Pendulum-v1", "arm": "fr3"}, "takes no arm"),
         ({"env": "Broken-v0"}, "not finite"),
         ({"steps": 0}, "steps"),
+        ({"steps": 100, "warmup": 100}, "nothing would be learnt"),
     ],
 )
 def test_bad_settings_are_named(tmp_path, settings, message, monkeypatch):

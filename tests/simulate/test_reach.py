@@ -99,21 +99,25 @@ def test_by_default_commands_act_zero_to_three_ticks_late():
 
 
 def test_training_sees_the_timing_that_driver_and_emulator_have(seeker, tmp_path):
-    """One policy, start and goal, through both. A tick's error in either would part them by 10 mrad at 2 rad/s."""
+    """One policy, start and goal, through both: the time by which the simulated arm leads is under half a tick."""
     quiet = changed(ONE_ESTIMATE, joints={name: {"encoder": {"noise": 0, "speed_noise": 0}} for name in ARM.joints})
     goal, policy = np.array([[0.25, -0.35, 0.1]]), Policy(seeker)
     bench = Bench(quiet, tmp_path, world=Lockstep(quiet, pose=ARM.column("home")), policy=seeker)
     bench.run(goals=goal)
     driven = bench.log.decisions.state
 
-    envs = ReachVectorEnv(1, quiet, policy=policy.contract, randomisation=EXACT)
-    envs._goals.sample = lambda *_: (goal, driven.command.position[:1])
-    observation, _ = envs.reset(seed=0)
-    for step in range(1, 60):
-        observation, *_ = envs.step(policy(observation))
-        assert_allclose(envs.state.position[0], driven.position[step], atol=0.005)
-        assert_allclose(envs.state.command.position[0], driven.command.position[step], atol=0.005)
-    assert np.abs(driven.velocity).max() > 1.5
+    def mismatch(delay):
+        late = EXACT.model_copy(update={"delay": (delay, delay)})
+        envs = ReachVectorEnv(1, quiet, policy=policy.contract, randomisation=late)
+        envs._goals.sample = lambda *_: (goal, driven.command.position[:1])
+        observation, errors = envs.reset(seed=0)[0], []
+        for step in range(1, 20):
+            observation, *_ = envs.step(policy(observation))
+            errors.append((envs.state.position[0] - driven.position[step]) @ driven.velocity[step])
+        return np.sum(errors) / np.square(driven.velocity[1:20]).sum()
+
+    assert abs(mismatch(0)) < 0.5 * ARM.tick
+    assert mismatch(ARM.tick) - mismatch(0) == pytest.approx(-ARM.tick, rel=0.3)
 
 
 def test_evaluation_repeats_with_its_seed_and_tells_good_from_bad(seeker, runner):
