@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from robopg.arm import load_arm
 from robopg.bus import protocol_of
 from robopg.drive import Driver
-from robopg.learn import Progress, train
 from robopg.offline import replay
-from robopg.report import write_report
 from robopg.workflows.trial import UNLIKE_THE_MODEL, trial
+
+if TYPE_CHECKING:
+    from robopg.learn import Progress
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,14 @@ def demo(
     episodes: int = 10,
     steps: int | None = None,
     seed: int = 0,
-    training: Callable[[Progress], None] | None = None,
+    training: Callable[["Progress"], None] | None = None,
     stage: Callable[[str], None] = lambda _: None,
     driving: Callable[[Driver], None] = lambda _: None,
 ) -> Demo:
     """Leaves `policy.onnx`, `logs/` and `report.html` in `out`. The three callbacks are for showing progress."""
+    from robopg.learn import train  # not at the top: a trial needs neither torch nor matplotlib
+    from robopg.report import write_report
+
     started, out = time.monotonic(), Path(out or time.strftime("runs/demo-%Y%m%d-%H%M%S"))
     protocol_of(load_arm(arm))  # an arm with no bus should not be trained first
     length: dict[str, Any] = {} if steps is None else {"steps": steps}

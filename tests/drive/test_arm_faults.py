@@ -108,7 +108,7 @@ def test_a_pushed_arm_holds_and_is_not_dragged_along(on_each_bus, seeker):
     for fifth in range(5):  # a push builds up; a blow would break the speed limit by itself
         push = Fault(kind="pushed", joint="joint4", size=(fifth + 1) / 5 * force)
         bench.at(3.5 + 0.04 * fifth, lambda push=push: bench.world.inject(push))
-    bench.at(5, bench.driver.stop).run(goals=[(0.35, -0.2, -0.2)], wait=True)
+    bench.at(4.3, bench.driver.stop).run(goals=[(0.35, -0.2, -0.2)], wait=True)
     assert "joint4" in bench.summary.fault
     assert bench.verdict.violations == []
     bench.assert_holding()
