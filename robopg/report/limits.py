@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 from robopg.arrays import Bools
 from robopg.control.envelope import Limit
 from robopg.logs import Log
-from robopg.report.drawing import INK, ORANGE, PURPLE, RED, new_figure
+from robopg.report.drawing import BLUE, GREEN, INK, ORANGE, PURPLE, RED, new_figure
 from robopg.report.timeline import Timeline
 
 SHAPING = Limit.SPEED | Limit.ACCELERATION | Limit.JERK
@@ -20,6 +20,8 @@ _EPISODES = ("#9ccae6", "#c9e2f2")
 _MARKS = (
     ("position", Limit.POSITION, ORANGE),
     ("lead", Limit.LEAD, PURPLE),
+    ("torque or tool speed", Limit.TORQUE | Limit.TOOL_SPEED, BLUE),
+    ("clearance", Limit.WORKSPACE | Limit.FLOOR | Limit.KEEP_OUT | Limit.SELF, GREEN),
     ("stale or not finite", Limit.STALE | Limit.NOT_FINITE, RED),
 )
 
@@ -52,7 +54,7 @@ def limit_chart(log: Log) -> Figure:
         for _, limits, color in _MARKS:
             row[timeline.share(flags & limits.value != 0) > 0] = to_rgb(color)
 
-    figure = new_figure(0.95 + 0.27 * len(names))
+    figure = new_figure(1.15 + 0.27 * len(names))
     axes = figure.subplots()
     axes.imshow(image, extent=(0, timeline.duration, len(names), 0), aspect="auto", interpolation="none")
     axes.hlines(range(len(names) + 1), 0, timeline.duration, color="white", lw=4)
@@ -64,5 +66,5 @@ def limit_chart(log: Log) -> Figure:
     keys = {"episodes": _EPISODES[0], "held": INK, "speed, acceleration or jerk": _SHADE}
     keys |= {label: color for label, _, color in _MARKS}
     handles = [Patch(color=color, label=label) for label, color in keys.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(keys))
+    figure.legend(handles=handles, loc="outside lower center", ncols=4)
     return figure

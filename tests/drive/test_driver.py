@@ -190,3 +190,10 @@ def test_the_manual_draws_the_state_machine_as_it_is():
     active = [state for state, onward in TRANSITIONS.items() if State.FAULT in onward]
     drawn |= {(state, State(b)) for b in re.findall(r"active --> (\w+)", page) for state in active}
     assert drawn == {(a, b) for a, onward in TRANSITIONS.items() for b in onward}
+
+
+def test_each_row_of_the_fault_table_names_a_test_that_exists():
+    here = Path(__file__).parent
+    named = re.findall(r"`(test_\w+)`", (here.parents[1] / "docs/safety.md").read_text())
+    assert len(named) > 15
+    assert set(named) <= set(re.findall(r"def (test_\w+)", "".join(file.read_text() for file in here.glob("*_faults.py"))))
