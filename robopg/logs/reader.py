@@ -11,9 +11,10 @@ from robopg.errors import InputError
 from robopg.logs.container import McapFile
 from robopg.logs.layout import FORMAT, SUFFIX, TOPICS
 from robopg.logs.log import Episode, Event, Log
-from robopg.logs.tables import DecisionTable, TickTable, sized
+from robopg.logs.tables import DecisionTable, TickTable
 from robopg.policy import Contract
 from robopg.wire.generated.log_pb2 import LogDecision, LogEpisode, LogEvent, LogSetup, LogTick
+from robopg.wire.state import sized
 
 
 def log_files(path: str | Path) -> list[Path]:

@@ -1,25 +1,14 @@
 """Messages gathered into arrays, a row at a time. Rows are packed as they come: a log holds millions."""
 
 from array import array
-from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from robopg.control.spec import ControlSpec
 from robopg.control.state import ArmState, Command, Input
-from robopg.errors import InputError
 from robopg.logs.log import Decisions, Ticks
 from robopg.wire.generated.log_pb2 import LogDecision, LogTick
-from robopg.wire.state import state_arrays
-
-Number = TypeVar("Number", int, float)
-
-
-def sized(values: Sequence[Number], size: int, name: str) -> Sequence[Number]:
-    if len(values) != size:
-        raise InputError(f"{name} has {len(values)} values, and needs {size}.")
-    return values[:]
+from robopg.wire.state import sized, state_arrays
 
 
 class TickTable:

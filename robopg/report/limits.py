@@ -35,8 +35,9 @@ def held(log: Log) -> Bools:
 
 
 def limit_counts(log: Log) -> dict[str, dict[Limit, int]]:
-    """For each joint, on how many ticks each limit acted."""
-    order = sorted(Limit, key=lambda limit: limit not in SHAPING)
+    """For each joint, on how many ticks each limit acted. One that never did is left out, unless it shapes motion."""
+    acted = Limit(int(np.bitwise_or.reduce(log.ticks.limits, axis=None))) | SHAPING
+    order = sorted(acted, key=lambda limit: limit not in SHAPING)
     return {
         name: {limit: int(np.count_nonzero(flags & limit.value)) for limit in order}
         for name, flags in zip(log.arm.joints, log.ticks.limits.T, strict=True)

@@ -1,6 +1,7 @@
 """One arm's state as a message, and back."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,14 @@ from robopg.control.spec import ControlSpec
 from robopg.control.state import ArmState, Command, Input
 from robopg.errors import InputError
 from robopg.wire.generated import control_pb2 as messages
+
+Number = TypeVar("Number", int, float)
+
+
+def sized(values: Sequence[Number], size: int, name: str) -> Sequence[Number]:
+    if len(values) != size:
+        raise InputError(f"{name} has {len(values)} values, and needs {size}.")
+    return values[:]
 
 
 def command_message(command: Command) -> messages.Command:
@@ -47,6 +56,4 @@ def state_arrays(message: messages.ArmState, spec: ControlSpec) -> ArmState:
 
 
 def _row(values: Sequence[float], size: int, name: str) -> Floats:
-    if len(values) != size:
-        raise InputError(f"{name} has {len(values)} values, and needs {size}.")
-    return np.array([values[:]])
+    return np.array([sized(values, size, name)])

@@ -64,8 +64,8 @@ def demo(
         "Goals reached": f"{sum(reached)} of {episodes}",
         "Limits broken": "; ".join(verdict.violations) or "none",
         "Training": f"{trained.steps:,} steps in {trained.seconds:.0f} s",
-        "Export error": f"{trained.max_error:.0e}",
-        "Replay error": "no episode" if replay_error is None else f"{replay_error:.0e}",
+        "Export error": f"{trained.max_error:.1g}",
+        "Replay error": "no episode" if replay_error is None else f"{replay_error:.1g}",
         "Emulated arm": f"mass ×{unlike.mass}, friction ×{unlike.friction}, gains ×{unlike.gains}, "
         f"+{1000 * unlike.delay:.0f} ms",
         **({"Fault": summary.fault} if summary.fault else {}),
