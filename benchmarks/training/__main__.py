@@ -15,6 +15,7 @@ from typing import Any
 
 from benchmarks.peers import ROOT, peer_environment, peer_python
 from benchmarks.results import Row, interleaved, main
+from robopg.arm import load_arm
 from robopg.errors import RobopgError
 from robopg.learn.run import with_preset
 
@@ -30,7 +31,7 @@ def measure(quick: bool) -> dict[str, Row]:
 
     def run(trainer: str, given: dict[str, Any], threads: int, **extra: Any) -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as scratch:
-            settings = with_preset(given).model_dump()
+            settings = with_preset(given).model_dump() | {"arm": load_arm("openarm").model_dump()}
             job = {"trainer": trainer, "run": settings, "given": [*given], "threads": threads, "scratch": scratch}
             python = sys.executable if trainer == OURS else theirs
             command = [python, "-m", "benchmarks.training.entrant", json.dumps(job | extra)]
@@ -62,7 +63,7 @@ def measure(quick: bool) -> dict[str, Row]:
             rows[f"{algo}, Pusher-v5, steady, {PEERS[peer]}"] = row(results, "rate", peer, 2 if peer == best else None)
         rows[f"{algo}, Pusher-v5, {steps:,} steps with start-up"] = row(results, "seconds", best, None)
     if not quick:
-        results = race({"arm": "openarm"}, 12_000, success=0.95)
+        results = race({}, 12_000, success=0.95)
         for peer in PEERS:
             ours, other = (sum(result["reached"] for result in results[trainer]) for trainer in (OURS, peer))
             name = (

@@ -9,6 +9,7 @@ import torch
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
+from robopg.arm import Arm
 from robopg.simulate import ReachVectorEnv
 from robopg.simulate.evaluation import score
 
@@ -16,7 +17,7 @@ from robopg.simulate.evaluation import score
 class Reach(VecEnv):
     """Their vector environments reset within an episode's last step."""
 
-    def __init__(self, count: int, arm: str) -> None:
+    def __init__(self, count: int, arm: Arm) -> None:
         self._envs = ReachVectorEnv(count, arm)
         super().__init__(count, self._envs.single_observation_space, self._envs.single_action_space)
 
@@ -47,7 +48,8 @@ class NormalisedReLU(torch.nn.Module):
 def peer(job: dict[str, Any], mark: Callable[[int, float | None], None]) -> None:
     run, library = job["run"], job["trainer"]
     torch.set_num_threads(job["threads"])
-    env = run["env"] or VecNormalize(Reach(run["envs"], run["arm"]), norm_reward=False)
+    arm = Arm.parse(run["arm"], "the job")
+    env = run["env"] or VecNormalize(Reach(run["envs"], arm), norm_reward=False)
     network = {"net_arch": run["hidden"]}
     if run["layer_norm"]:
         network |= {"layer_norm": True} if library == "sbx" else {"activation_fn": NormalisedReLU}
@@ -71,7 +73,7 @@ def peer(job: dict[str, Any], mark: Callable[[int, float | None], None]) -> None
         seed=run["seed"],
         **own,
     )
-    validation = None if run["env"] else ReachVectorEnv(run["validation_episodes"], run["arm"], threads=2)
+    validation = None if run["env"] else ReachVectorEnv(run["validation_episodes"], arm, threads=2)
     every = run["steps"] // run["validations"]
 
     def act(observation: Any) -> Any:

@@ -1,21 +1,24 @@
 """The off-policy loop: collect, learn, validate."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from robopg.errors import RobopgError
 from robopg.learn.buffer import ReplayBuffer
 from robopg.learn.checkpoint import Arrays, Header, restore_weights, weights_of
 from robopg.learn.progress import Progress, Validation
+from robopg.learn.tuning import become_learner
 from robopg.simulate.environments import Environments
 from robopg.simulate.evaluation import score
 
 _NORMALISER_ROUNDS = 16
+_NARROW = 128
+"""Layers up to this width are learnt on one thread."""
 
 
 class OffPolicyLoop:
@@ -71,8 +74,10 @@ class OffPolicyLoop:
         observation, _ = self._envs.reset(seed=int(rng.integers(2**62)))
         self._buffer.begin(observation)
         resetting, recent = np.zeros(run.envs, bool), []
-        # Adam's averages decay into denormals, which are slow. The switch acts on the learner's thread alone.
-        with ThreadPoolExecutor(1, initializer=torch.set_flush_denormal, initargs=(True,)) as learner:
+        # Simulating arms keeps a core busy; a step of one of Gymnasium's tasks hardly does.
+        threads = min(4, max(1, (os.cpu_count() or 1) - bool(self._header.contract.control)))
+        threads = 1 if max(run.hidden) <= _NARROW else threads
+        with ThreadPoolExecutor(1, initializer=become_learner, initargs=(threads,)) as learner:
             while self._steps < run.steps:
                 updates = []
                 if self._steps < max(run.warmup, 1):

@@ -81,7 +81,7 @@ def train(
             stack.enter_context(closing(_environments(header, given.get("env"), count, threads)))
             for count, threads in ((run.envs, 1), (run.validation_episodes, min(cores, 8)))
         )
-        stack.enter_context(tuned_torch(1 if header.contract.control else min(cores, 4)))
+        stack.enter_context(tuned_torch())
         loop = OffPolicyLoop(header, envs, validation_envs, started)
         if resume:
             loop.restore(*saved)
