@@ -51,7 +51,7 @@ class Supervisor:
         self.state, self.cause = State.OFF, ""
         self.fault: str | None = None
         self.attempt: Attempt | None = None
-        self._homed = self._connected = False
+        self._homed = self._connected = self._catching_up = False
         self._ticks_at_rest, self._since = 0, 0.0
         self._move: Move | None = None
         self._behaviours: dict[State, Callable[[], Floats | None]] = {
@@ -69,6 +69,10 @@ class Supervisor:
     @property
     def finished(self) -> bool:
         return self.state in (State.OFF, State.HELD)
+
+    @property
+    def _free_to_move(self) -> bool:
+        return self.line.fresh and not (self.line.silent or self._catching_up)
 
     def engage(self) -> None:
         """Hear from every motor, and only then put torque on, at the measured pose."""
@@ -137,6 +141,8 @@ class Supervisor:
         line.listen(self._now, braking=self._ticks_at_rest < _FAREWELL_TICKS)
         if missed >= STALE_TICKS:
             self._pilot.stalled(self._now, missed * self._arm.tick)
+        # A controller that braked by itself waits where the command comes to rest, and must be met there.
+        self._catching_up = (self._catching_up or missed >= STALE_TICKS) and not self.motion.at_rest
         if line.found_again:
             strength = self.motion.strength
             line.resume()
@@ -185,7 +191,7 @@ class Supervisor:
     def _running(self) -> Floats | None:
         attempt, pilot, line = self.attempt, self._pilot, self.line
         assert attempt
-        heard = line.fresh and not line.silent
+        heard = self._free_to_move
         outcome = attempt.outcome(self._now, line.reading, heard)
         if outcome := Outcome.CANCELLED if self._orders.park else outcome:
             self._enter(State.WAITING, f"The goal's outcome: {outcome}.")
@@ -200,7 +206,7 @@ class Supervisor:
         if pilot.failing_since is not None and self._now - pilot.failing_since >= PATIENCE:
             self.trip(f"No usable action for {PATIENCE:g} s. {pilot.failure}")
             return None
-        gap = "The measurement is stale." if not heard else pilot.failing_since is not None and pilot.failure
+        gap = "The measurement is stale, or was." if not heard else pilot.failing_since is not None and pilot.failure
         if bool(gap) != (self.state is State.PAUSED):
             self._enter(State.PAUSED if gap else State.RUNNING, gap or "The gap has closed.")
         return velocity
@@ -236,7 +242,7 @@ class Supervisor:
     def _follow(self, move: Move) -> Floats | None:
         """Go on with this state's move, or else begin `move`."""
         self._move = self._move or move
-        return self._move.velocity(self.motion) if self.line.fresh and not self.line.silent else self.motion.still
+        return self._move.velocity(self.motion) if self._free_to_move else self.motion.still
 
     def _relieve(self) -> Floats | None:
         """Brake, and then stop pushing on whatever is in the way."""

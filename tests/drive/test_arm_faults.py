@@ -124,6 +124,8 @@ def test_a_stalled_driver_measures_before_it_commands(on_each_bus, seeker):
     ticks = bench.log.ticks
     first = np.flatnonzero(ticks.time > bench.started + CRUISING + 1)[0]
     assert ticks.measured_at[first] > bench.started + CRUISING + 1.99
+    resumed = first + np.flatnonzero(ticks.sequence[first:] >= 0)[0]
+    assert not ticks.command.velocity[resumed - 1].any()
 
 
 def test_an_unplugged_port_is_a_fault_and_the_arm_holds(on_each_bus, runner):

@@ -36,7 +36,7 @@ class Bench:
         self.bus = open_bus(self.arm, self.cable, self.clock)
         self.motion = Motion(self.arm, self.bus.connect())
         self.bus.enable(self.motion.setpoint)
-        while not self.motion.ramp_on():
+        while not self.motion.settled:
             self.tick()
         return self
 
