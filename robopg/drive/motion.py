@@ -18,8 +18,13 @@ class Motion:
 
     def __init__(self, arm: Arm, reading: Reading) -> None:
         self.envelope, self._dynamics = Envelope(arm), Dynamics(arm)
-        self._tick, self._powered = arm.tick, 0.0
+        self._arm, self._tick = arm, arm.tick
         self.still = np.zeros(len(arm.joints))
+        self.strength = 1.0
+        self.restart(reading)
+
+    def restart(self, reading: Reading) -> None:
+        arm, self._powered = self._arm, 0.0
         self.command = Command.at_rest(reading.position[None])
         self.limits = np.zeros(len(arm.joints), np.uint16)
         gravity = self._dynamics.gravity(reading.position)
@@ -27,7 +32,6 @@ class Motion:
         self._first_torque = np.where(reading.enabled, reading.torque, unpowered)
         self.slack = np.abs(gravity - self._first_torque) / arm.column("kp")
         """How much further than usual the arm may be from its command while torque ramps, rad."""
-        self.strength = 1.0
         self.setpoint = Setpoint(reading.position, self.still, self._first_torque)
 
     @property
@@ -41,9 +45,8 @@ class Motion:
 
     def look_ahead(self, velocity: Floats, reading: Reading, age: float, ticks: int) -> Command:
         """The command after that many more ticks at `velocity`."""
-        return self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), ticks)[
-            0
-        ].end()
+        path, _ = self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), ticks)
+        return path.end()
 
     def advance(self, velocity: Floats, reading: Reading, age: float, grip: float | None) -> Setpoint:
         path, limits = self.envelope.advance(self.command, velocity[None], reading.position[None], np.array([age]), 1)

@@ -82,7 +82,7 @@ class Supervisor:
             raise BusError(problem)
         if self._orders.stop:
             raise RobopgError(self._orders.stop)
-        self.line = Line(self._arm, self._bus, reading)
+        self.line, self.motion = Line(self._arm, self._bus, reading), Motion(self._arm, reading)
         self._start_afresh()
         self._now, self._first_time, self.fault = self._clock.now(), self.state is State.OFF, None
         if not self._first_time:
@@ -144,10 +144,9 @@ class Supervisor:
         # A controller that braked by itself waits where the command comes to rest, and must be met there.
         self._catching_up = (self._catching_up or missed >= STALE_TICKS) and not self.motion.at_rest
         if line.found_again:
-            strength = self.motion.strength
             line.resume()
+            self.motion.restart(line.reading)
             self._start_afresh()
-            self.motion.strength = strength
         elif line.silent or missed >= STALE_TICKS:
             self._watch.stalled()
         problem = self._watch.fault(line.reading, self.motion.command, line.age, self.motion.slack)
@@ -155,7 +154,7 @@ class Supervisor:
             self.trip(problem)
 
     def _start_afresh(self) -> None:
-        self.motion, self._watch = Motion(self._arm, self.line.reading), Watch(self._arm, self.line.reading)
+        self._watch = Watch(self._arm, self.line.reading)
         self._move, self._ticks_at_rest = None, 0
 
     def _enabling(self) -> None:

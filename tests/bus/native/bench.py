@@ -4,19 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from robopg.arm import Arm, load_arm
+from robopg.arm import load_arm
 from robopg.bus import open_bus
 from robopg.drive.motion import Motion
 from robopg.emulate import Lockstep, judge
-from robopg.settings import merged
 from tests.bus.rig import Cable
 
 FR3 = load_arm("fr3")
 HOME_BUILT = load_arm(Path(__file__).parents[2] / "arms" / "native.toml")
-
-
-def changed(arm, **changes):
-    return Arm.parse(merged(arm.model_dump(), changes), "test")
 
 
 class Bench:

@@ -9,7 +9,8 @@ from robopg.drive import drive
 from robopg.emulate import Lockstep, judge
 from robopg.emulate.native.controller import Controller
 from robopg.errors import InputError
-from tests.bus.native.bench import FR3, HOME_BUILT, Bench, changed
+from tests.bus.native.bench import FR3, HOME_BUILT, Bench
+from tests.bus.rig import changed
 
 HOME = FR3.column("home")
 
