@@ -11,7 +11,10 @@ from robopg.learn.optimiser import Weights
 
 
 class Algorithm(Protocol):
-    """Observations arrive normalised, actions are in [−1, 1], and noise is standard normal."""
+    """Observations arrive normalised, actions are in [−1, 1], and noise is standard normal.
+
+    `target` and the two updates run at the same time. So an update returns new weights, and writes to none.
+    """
 
     actor: Network
     """Its weights are named `actor`. The tanh of its first outputs is the action to deploy."""
@@ -20,8 +23,11 @@ class Algorithm(Protocol):
 
     def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor: ...
 
-    def update_critics(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
-        """Returns the loss."""
+    def target(self, weights: Weights, batch: Batch, noise: Tensor) -> Tensor:
+        """What the critics should say of each transition."""
 
-    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
-        """Returns the loss."""
+    def update_critics(self, weights: Weights, batch: Batch, target: Tensor, rate: Tensor) -> tuple[Tensor, Weights]:
+        """Returns the loss, and the weights that change."""
+
+    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> tuple[Tensor, Weights]:
+        """Returns the loss, and the weights that change."""

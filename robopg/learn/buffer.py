@@ -1,12 +1,14 @@
 """The replay buffer."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from robopg.arrays import Bools, Floats, Integers, Singles, kernel
+from robopg.arrays import Bools, Floats, Integers, Singles
 
 
 class Batch(NamedTuple):
@@ -19,72 +21,79 @@ class Batch(NamedTuple):
     next_observation: Tensor
 
 
-@kernel()
-def _returns(
-    rewards: Singles, terminated: Bools, valid: Bools, rows: Integers, envs: Integers, n_step: int, gamma: float
-) -> tuple[Singles, Singles, Integers]:
-    total, discount, last = np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32), rows.copy()
-    for index, env in enumerate(envs):
-        for _ in range(n_step):
-            row = last[index]
-            if not valid[row, env]:
-                break
-            total[index] += discount[index] * rewards[row, env]
-            discount[index] *= 0.0 if terminated[row, env] else gamma
-            last[index] = (row + 1) % len(rewards)
-    return total, discount, last
+def batch_at(tables: Mapping[str, Tensor], cells: Tensor, n_step: int, gamma: float) -> Batch:
+    """The transitions that start at `cells`, from a buffer's `tables`."""
+    length, envs = tables["valid"].shape
+
+    def at(name: str, index: Tensor) -> Tensor:
+        return tables[name].flatten(0, 1).index_select(0, index)
+
+    reward, discount = at("reward", cells), ~at("terminated", cells) * gamma
+    last = (cells + envs) % (length * envs)
+    for _ in range(n_step - 1):
+        goes_on = at("valid", last)
+        reward = reward.addcmul(discount, at("reward", last) * goes_on)
+        discount = discount.where(~goes_on, discount * gamma * ~at("terminated", last))
+        last = (last + envs * goes_on) % (length * envs)
+    return Batch(at("observation", cells), at("action", cells), reward, discount, at("observation", last))
 
 
 class ReplayBuffer:
-    """A ring of rows, one for each step of all the copies. Each observation is stored once.
+    """A ring of rows on the learner's device, one for each step of all the copies. Each observation is stored once.
 
     The row after an episode's end holds its final observation and no transition, which is how Gymnasium's vector
     environments deliver it. That gap also stops n-step returns at the episode's end.
     """
 
-    def __init__(self, capacity: int, envs: int, observation_size: int, action_size: int) -> None:
+    def __init__(self, capacity: int, envs: int, observation_size: int, action_size: int, device: str = "cpu") -> None:
         shape = (capacity // envs + 1, envs)
-        self._arrays: dict[str, NDArray[Any]] = {
+        arrays: dict[str, NDArray[Any]] = {  # numpy's zeros take no memory until they are written to
             "observation": np.zeros((*shape, observation_size), np.float32),
             "action": np.zeros((*shape, action_size), np.float32),
             "reward": np.zeros(shape, np.float32),
             "terminated": np.zeros(shape, bool),
             "valid": np.zeros(shape, bool),
         }
+        self._arrays, self._device = arrays, device
+        self.tables = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+        """For `batch_at`: the same memory on a processor, and a copy that is kept up on a GPU."""
         self._length, self._envs = shape
         self._written = 0
 
     def begin(self, observation: Singles) -> None:
         """Start a row: after a reset, or through `add`."""
-        row = self._written % self._length
-        self._arrays["observation"][row], self._arrays["valid"][row] = observation, False
         self._written += 1
+        self._write((self._written - 1) % self._length, observation=observation, valid=False)
 
     def add(self, action: Singles, reward: Floats, terminated: Bools, valid: Bools, next_observation: Singles) -> None:
         """`valid` is false for the copies that spent this step on their reset."""
         row = (self._written - 1) % self._length
-        for name, value in (("action", action), ("reward", reward), ("terminated", terminated), ("valid", valid)):
-            self._arrays[name][row] = value
+        self._write(row, action=action, reward=reward, terminated=terminated, valid=valid)
         self.begin(next_observation)
 
-    def sample(self, size: int, n_step: int, gamma: float, rng: np.random.Generator) -> tuple[Singles, ...]:
-        """The fields of a `Batch`, drawn evenly from the transitions."""
-        observations, actions, rewards, terminated, valid = self._arrays.values()
-        cells = np.empty(0, np.int64)
+    def _write(self, rows: int | slice, **values: ArrayLike) -> None:
+        for name, value in values.items():
+            self._arrays[name][rows] = value
+            if self._device != "cpu":
+                self.tables[name][rows] = torch.from_numpy(self._arrays[name][rows])
+
+    def draw(self, size: int, rng: np.random.Generator) -> Integers:
+        """Cells for `batch_at`, drawn evenly from the transitions."""
+        cells, valid = np.empty(0, np.int64), self._arrays["valid"].ravel()
         while len(cells) < size:
             drawn = rng.integers(min(self._written, self._length) * self._envs, size=size + size // 8)
-            cells = np.concatenate([cells, drawn[valid.ravel()[drawn]]])
-        rows, envs = np.divmod(cells[:size], self._envs)
-        total, discount, last = _returns(rewards, terminated, valid, rows, envs, n_step, gamma)
-        return observations[rows, envs], actions[rows, envs], total, discount, observations[last, envs]
+            cells = np.concatenate([cells, drawn[valid[drawn]]])
+        return cells[:size]
+
+    def observations(self, size: int, rng: np.random.Generator) -> Singles:
+        return self._arrays["observation"][np.divmod(self.draw(size, rng), self._envs)]
 
     def contents(self) -> dict[str, NDArray[Any]]:
-        """The rows in use, oldest first."""
-        if self._written <= self._length:
-            return {name: array[: self._written] for name, array in self._arrays.items()}
-        return {name: np.roll(array, -self._written, axis=0) for name, array in self._arrays.items()}
+        """The rows in use as they lie, since putting them in order would take as much memory again."""
+        oldest = self._written % self._length if self._written > self._length else 0
+        return {name: array[: self._written] for name, array in self._arrays.items()} | {"oldest": np.array(oldest)}
 
-    def restore(self, contents: dict[str, NDArray[Any]]) -> None:
-        self._written = min(len(contents["valid"]), self._length)
-        for name, array in self._arrays.items():
-            array[: self._written] = contents[name][-self._written :]
+    def restore(self, contents: Mapping[str, NDArray[Any]]) -> None:
+        rows = len(contents["valid"])
+        self._write(slice(rows), **{name: contents[name] for name in self._arrays})
+        self._written = rows + int(contents.get("oldest", 0))

@@ -21,7 +21,7 @@ class Network:
 
     def initial(self, generator: torch.Generator) -> Tensor:
         """Uniform in ±1/√inputs, as `torch.nn.Linear`."""
-        weights = torch.rand(sum(self._lengths), generator=generator, device=generator.device) * 2 - 1
+        weights = torch.rand(sum(self._lengths), generator=generator) * 2 - 1
         for weight, bias in self.layers(weights):
             weight /= math.sqrt(weight.shape[1])
             bias /= math.sqrt(weight.shape[1])
@@ -33,18 +33,23 @@ class Network:
         for inputs, outputs in self._layers:
             yield next(parts).view(self._copies, inputs, outputs), next(parts).view(self._copies, 1, outputs)
 
-    def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
-        """(batch, inputs) to (copies, batch, outputs)."""
-        *hidden, (last_weight, last_bias) = self.layers(weights)
-        x = x.expand(self._copies, -1, -1)
-        for weight, bias in hidden:
-            x = torch.baddbmm(bias, x, weight)
+    def __call__(self, weights: Tensor, x: Tensor, copies: int | None = None) -> Tensor:
+        """(batch, inputs) to (copies, batch, outputs), by all copies or the first few.
+
+        Hidden layers work in the precision of the weights. The last is float32: bfloat16 would round a value of 1,000
+        to steps of 4, more than most rewards.
+        """
+        *hidden, last = ((w[:copies], b[:copies]) if copies else (w, b) for w, b in self.layers(weights))
+        x = x.to(weights.dtype).expand(copies or self._copies, -1, -1).contiguous()
+        for depth, (weight, bias) in enumerate(hidden):
+            x = torch.baddbmm(bias, x.relu_() if depth else x, weight)
             if self.layer_norm:
                 x = functional.layer_norm(x, x.shape[-1:], eps=LAYER_NORM_EPSILON)
-            x = x.relu()
-        return torch.baddbmm(last_bias, x, last_weight)
+        return torch.baddbmm(last[1].float(), x.float().relu_(), last[0].float())
 
 
-def q_values(critics: Network, weights: Tensor, observation: Tensor, action: Tensor) -> Tensor:
+def q_values(
+    critics: Network, weights: Tensor, observation: Tensor, action: Tensor, copies: int | None = None
+) -> Tensor:
     """Q(s, a) of each critic: (copies, batch)."""
-    return critics(weights, torch.cat([observation, action], dim=1)).squeeze(2)
+    return critics(weights, torch.cat([observation, action], dim=1), copies).squeeze(2)

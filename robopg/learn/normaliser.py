@@ -11,11 +11,11 @@ CLIP = 10.0
 _LEAST_VARIANCE = 1e-6
 
 
-def initial(size: int, device: torch.device) -> Weights:
+def initial(size: int) -> Weights:
     return {
-        "observation.count": torch.zeros((), dtype=torch.float64, device=device),
-        "observation.mean": torch.zeros(size, device=device),
-        "observation.variance": torch.ones(size, device=device),
+        "observation.count": torch.zeros((), dtype=torch.float64),
+        "observation.mean": torch.zeros(size),
+        "observation.variance": torch.ones(size),
     }
 
 

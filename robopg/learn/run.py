@@ -31,6 +31,8 @@ class Run(Settings):
     steps: Annotated[int, Field(ge=1, le=10**10)] = 1_000_000
     """Environment steps, summed over the copies."""
     device: Annotated[Literal["cpu", "cuda"], AnyCase] = "cpu"
+    precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"
+    """Of the hidden layers while learning. Weights, values and the exported policy are always float32."""
     randomisation: Randomisation = Randomisation()
 
     envs: Annotated[int, Field(ge=1, le=8192)] = 1

@@ -8,7 +8,7 @@ from torch.nn.functional import softplus
 
 from robopg.learn.buffer import Batch
 from robopg.learn.networks import Network, q_values
-from robopg.learn.optimiser import Weights, descend, tracked, trainable
+from robopg.learn.optimiser import Weights, descend, follow, tracked, trainable
 from robopg.learn.run import Run
 
 _LOG_STD = (-20.0, 2.0)
@@ -20,8 +20,8 @@ def squashed_gaussian(mean: Tensor, log_std: Tensor, noise: Tensor) -> tuple[Ten
     The Jacobian term is written as 2·(log 2 − u − softplus(−2u)), which stays finite where tanh saturates.
     """
     u = torch.addcmul(mean, log_std.exp(), noise)
-    log_normal = -0.5 * noise.square() - log_std - 0.5 * math.log(2 * math.pi)
-    return u.tanh(), (log_normal - 2 * (math.log(2) - u - softplus(-2 * u))).sum(dim=1)
+    each = (u + softplus(-2 * u)).mul(2).sub(log_std).addcmul(noise, noise, value=-0.5)
+    return u.tanh(), each.sum(dim=1) - mean.shape[1] * math.log(4 * math.sqrt(2 * math.pi))
 
 
 class SAC:
@@ -46,27 +46,27 @@ class SAC:
     def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor:
         return self.sample(actor, observation, noise)[0]
 
-    def update_critics(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
-        """Each Q moves to r + γ·(min Q′(s′, a′) − α·log π(a′|s′)), with a′ ~ π(s′)."""
+    def target(self, weights: Weights, batch: Batch, noise: Tensor) -> Tensor:
+        """y = r + γ·(min Q′(s′, a′) − α·log π(a′|s′)), with a′ ~ π(s′)."""
         action, log_probability = self.sample(weights["actor"], batch.next_observation, noise)
         value = q_values(self.critics, weights["target_critics"], batch.next_observation, action).amin(dim=0)
-        target = batch.reward + batch.discount * (value - weights["log_temperature"].exp() * log_probability)
+        return batch.reward + batch.discount * (value - weights["log_temperature"].exp() * log_probability)
 
+    def update_critics(self, weights: Weights, batch: Batch, target: Tensor, rate: Tensor) -> tuple[Tensor, Weights]:
+        """Each Q moves to y, and Q′ follows."""
         critics = tracked(weights, "critics")
         loss = (q_values(self.critics, critics, batch.observation, batch.action) - target).square().mean()
-        descend(weights, "critics", critics, loss, rate)
-        weights["target_critics"].lerp_(weights["critics"], self.run.tau)
-        return loss.detach()
+        critics = descend(weights, "critics", critics, loss, rate)
+        return loss, {"critics": critics, "target_critics": follow(weights, "target_critics", critics, self.run.tau)}
 
-    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
+    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> tuple[Tensor, Weights]:
         """π minimises α·log π(a|s) − min Q(s, a), and α rises while the entropy is under its target."""
-        actor = tracked(weights, "actor")
+        actor, log_temperature = tracked(weights, "actor"), tracked(weights, "log_temperature")
         action, log_probability = self.sample(actor, batch.observation, noise)
         value = q_values(self.critics, weights["critics"], batch.observation, action).amin(dim=0)
         loss = (weights["log_temperature"].exp() * log_probability - value).mean()
-        descend(weights, "actor", actor, loss, rate)
-
-        log_temperature = tracked(weights, "log_temperature")
         surplus = -log_probability.detach().mean() - self.target_entropy
-        descend(weights, "log_temperature", log_temperature, log_temperature * surplus, rate)
-        return loss.detach()
+        return loss, {
+            "actor": descend(weights, "actor", actor, loss, rate),
+            "log_temperature": descend(weights, "log_temperature", log_temperature, log_temperature * surplus, rate),
+        }

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from robopg.learn.buffer import Batch
 from robopg.learn.networks import Network, q_values
-from robopg.learn.optimiser import Weights, descend, tracked, trainable
+from robopg.learn.optimiser import Weights, descend, follow, tracked, trainable
 from robopg.learn.run import Run
 
 
@@ -28,25 +28,28 @@ class TD3:
     def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor:
         return (self.actor(actor, observation).squeeze(0).tanh() + self.run.exploration_noise * noise).clamp(-1, 1)
 
-    def update_critics(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
-        """Each Q moves to r + γ·min Q′(s′, ã), with ã the target actor's action, smoothed."""
+    def target(self, weights: Weights, batch: Batch, noise: Tensor) -> Tensor:
+        """y = r + γ·min Q′(s′, ã), with ã the target actor's action, smoothed."""
         action = self.actor(weights["target_actor"], batch.next_observation).squeeze(0).tanh()
         action = smoothed(action, noise, self.run.target_noise, self.run.target_noise_clip)
         value = q_values(self.critics, weights["target_critics"], batch.next_observation, action).amin(dim=0)
-        target = batch.reward + batch.discount * value
+        return batch.reward + batch.discount * value
 
+    def update_critics(self, weights: Weights, batch: Batch, target: Tensor, rate: Tensor) -> tuple[Tensor, Weights]:
+        """Each Q moves to y."""
         critics = tracked(weights, "critics")
         loss = (q_values(self.critics, critics, batch.observation, batch.action) - target).square().mean()
-        descend(weights, "critics", critics, loss, rate)
-        return loss.detach()
+        return loss, {"critics": descend(weights, "critics", critics, loss, rate)}
 
-    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> Tensor:
+    def update_actor(self, weights: Weights, batch: Batch, noise: Tensor, rate: Tensor) -> tuple[Tensor, Weights]:
         """π climbs Q₁(s, π(s)), and both targets follow. The loop delays this by `actor_every`."""
         actor = tracked(weights, "actor")
         output = self.actor(actor, batch.observation).squeeze(0)
-        value = q_values(self.critics, weights["critics"], batch.observation, output.tanh())[0]
+        value = q_values(self.critics, weights["critics"], batch.observation, output.tanh(), copies=1)
         loss = self.run.saturation_penalty * output.square().mean() - value.mean()
-        descend(weights, "actor", actor, loss, rate)
-        for name in ("actor", "critics"):
-            weights[f"target_{name}"].lerp_(weights[name], self.run.tau)
-        return loss.detach()
+        actor = descend(weights, "actor", actor, loss, rate)
+        return loss, {
+            "actor": actor,
+            "target_actor": follow(weights, "target_actor", actor, self.run.tau),
+            "target_critics": follow(weights, "target_critics", weights["critics"], self.run.tau),
+        }

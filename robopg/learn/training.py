@@ -33,7 +33,7 @@ from robopg.simulate.reach import ReachVectorEnv, reach_control
 
 _SAVE_EVERY = 60.0
 _REPORT_EVERY = 0.25
-_FREE_ON_RESUME = {"steps", "device"}
+_FREE_ON_RESUME = {"steps", "device", "precision"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def train(
         header, saved = checkpoint.load(out, "latest", "best", "buffer")
         header = header.model_copy(update={"run": _resumed(header, given)})
     else:
-        header = _new_header(with_preset(given), given.get("env"))
+        header, saved = _new_header(with_preset(given), given.get("env")), []
     run = header.run
     if run.device == "cuda" and not torch.cuda.is_available():
         raise InputError(f"device is cuda, but torch {torch.__version__} finds no CUDA GPU.")
@@ -76,16 +76,13 @@ def train(
     with _claimed(out), ExitStack() as stack:
         if not resume and any((out / name).exists() for name in (checkpoint.FILE_NAME, FILE_NAME)):
             raise InputError(f"{out} already holds a run. Choose another folder, or go on with --resume.")
-        cores = os.cpu_count() or 1
+        cores = stack.enter_context(tuned_torch())
         envs, validation_envs = (
             stack.enter_context(closing(_environments(header, given.get("env"), count, threads)))
             for count, threads in ((run.envs, 1), (run.validation_episodes, min(cores, 8)))
         )
-        stack.enter_context(tuned_torch())
-        loop = OffPolicyLoop(header, envs, validation_envs, started)
-        if resume:
-            loop.restore(*saved)
-            del saved
+        loop = stack.enter_context(closing(OffPolicyLoop(header, saved, envs, validation_envs, started, cores)))
+        del saved
         _run(loop, out, report)
         exported, progress = export(out), loop.progress()
     return Training(
@@ -103,8 +100,8 @@ def _run(loop: OffPolicyLoop, out: Path, report: Callable[[Progress], None] | No
     def publish() -> None:
         nonlocal logged
         progress = loop.progress()
-        for name, loss in zip(("critics", "actor"), loop.losses, strict=False):
-            board.add_scalar(f"loss/{name}", loss, progress.steps)
+        for name, loss in loop.losses.items():
+            board.add_scalar(name, loss, progress.steps)
         for validation in progress.curve[logged:]:
             for name, value in validation.model_dump(exclude={"steps"}, exclude_none=True).items():
                 board.add_scalar(f"validation/{name}", value, validation.steps)

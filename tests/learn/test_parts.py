@@ -7,10 +7,9 @@ from numpy.testing import assert_allclose
 from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 from robopg.learn import Run, normaliser
-from robopg.learn.agent import Agent
-from robopg.learn.buffer import Batch, ReplayBuffer
+from robopg.learn.buffer import Batch, ReplayBuffer, batch_at
 from robopg.learn.networks import Network
-from robopg.learn.optimiser import descend, tracked, trainable
+from robopg.learn.optimiser import descend, tracked, trainable, working
 from robopg.learn.sac import SAC, squashed_gaussian
 from robopg.learn.td3 import TD3, smoothed
 
@@ -38,11 +37,11 @@ def test_a_saturated_action_has_a_finite_density_and_gradient():
 
 def test_adam_takes_torchs_steps():
     start = torch.randn(20, generator=seeded())
-    ours, theirs = trainable("x", start.clone()), start.clone().requires_grad_()
+    ours, theirs = working(trainable("x", start.clone()), torch.float32), start.clone().requires_grad_()
     optimiser = torch.optim.Adam([theirs], lr=0.01)
     for _ in range(50):
         x = tracked(ours, "x")
-        descend(ours, "x", x, x.sin().sum(), RATE)
+        ours["x"] = descend(ours, "x", x, x.sin().sum(), RATE)
         optimiser.zero_grad()
         theirs.sin().sum().backward()
         optimiser.step()
@@ -59,8 +58,23 @@ def test_twin_networks_are_two_separate_perceptrons():
     assert not torch.equal(w1[0], w1[1])
 
 
+def test_bfloat16_layers_still_tell_large_values_apart():
+    network = Network((3, 64, 64, 1), layer_norm=False)
+    weights, x = network.initial(seeded()), torch.randn(50, 3, generator=seeded())
+    weights[-1] = 1024  # where bfloat16 has steps of 8
+    assert_allclose(network(weights.bfloat16(), x), network(weights, x), atol=0.005)
+
+
+def test_steps_too_small_for_bfloat16_still_add_up():
+    weights = working(trainable("x", torch.ones(1)), torch.bfloat16)
+    for _ in range(500):
+        x = tracked(weights, "x")
+        weights["x"] = descend(weights, "x", x, x.sum(), torch.tensor(1e-3))
+    assert weights["x"].item() == pytest.approx(0.5, abs=0.003)
+
+
 def test_running_statistics_are_those_of_all_the_data():
-    data, weights = torch.randn(300, 2, generator=seeded()) * 3 + 7, normaliser.initial(2, torch.device("cpu"))
+    data, weights = torch.randn(300, 2, generator=seeded()) * 3 + 7, normaliser.initial(2)
     for part in data.split([10, 200, 90]):
         normaliser.absorb(weights, part)
     assert_allclose(normaliser.normalised(weights, data), (data - data.mean(0)) / data.std(0, correction=0), atol=1e-4)
@@ -77,7 +91,8 @@ def filled(ending, capacity=100):
 
 
 def transitions(buffer):
-    first, _, reward, discount, last = buffer.sample(200, 2, 0.5, np.random.default_rng(0))
+    cells = torch.from_numpy(buffer.draw(200, np.random.default_rng(0)))
+    first, _, reward, discount, last = (part.numpy() for part in batch_at(buffer.tables, cells, 2, 0.5))
     return set(zip(first[:, 0], reward, discount, last[:, 0], strict=True))
 
 
@@ -93,6 +108,15 @@ def test_a_full_ring_never_joins_its_newest_row_to_its_oldest_even_once_restored
     ring, restored = filled("truncated", capacity=3), ReplayBuffer(3, 1, 1, 1)
     restored.restore(ring.contents())
     assert transitions(ring) == transitions(restored) == {(2, 4, 0.5, 3), (10, 8, 0.5, 11)}
+    restored.begin(np.array([[20]]))
+    assert transitions(restored) == {(10, 8, 0.5, 11)}
+
+
+def test_a_full_buffer_is_saved_without_a_copy_and_is_little_more_than_its_floats():
+    ring = filled("truncated", capacity=3)
+    assert np.shares_memory(ring.contents()["observation"], ring.tables["observation"].numpy())
+    tables = ReplayBuffer(100_000, 32, 3, 1).tables.values()
+    assert sum(table.nbytes for table in tables) <= 1.2 * 100_000 * (3 + 1 + 1) * 4
 
 
 def with_constant_critics(algorithm, values):
@@ -102,52 +126,30 @@ def with_constant_critics(algorithm, values):
         weights[name].zero_()
     *_, (_, bias) = algorithm.critics.layers(weights["target_critics"])
     bias[:, 0, 0] = torch.tensor(values)
-    return weights, Batch(torch.ones(1, 1), torch.zeros(1, 1), torch.ones(1), torch.full((1,), 0.5), torch.ones(1, 1))
+    batch = Batch(torch.ones(1, 1), torch.zeros(1, 1), torch.ones(1), torch.full((1,), 0.5), torch.ones(1, 1))
+    return working(weights, torch.float32), batch
 
 
 def test_td3_takes_the_smaller_target_value():
     td3 = TD3(Run(hidden=(4,)), 1, 1)
     weights, batch = with_constant_critics(td3, [10.0, 4.0])
-    assert td3.update_critics(weights, batch, torch.zeros(1, 1), RATE) == (1 + 0.5 * 4) ** 2
+    assert td3.target(weights, batch, torch.zeros(1, 1)) == 1 + 0.5 * 4
 
 
 def test_sac_takes_the_smaller_target_value_less_the_weighted_log_probability():
     sac = SAC(Run(hidden=(4,), temperature=2.0), 1, 1)
     weights, batch = with_constant_critics(sac, [4.0, 10.0])
-    loss = sac.update_critics(weights, batch, torch.zeros(1, 1), RATE)
-    assert loss.item() == pytest.approx((1 + 0.5 * (4 + 2 * 0.9189385)) ** 2)  # log N(0; 0, 1) = −0.9189
+    target = sac.target(weights, batch, torch.zeros(1, 1))
+    assert target.item() == pytest.approx(1 + 0.5 * (4 + 2 * 0.9189385))  # log N(0; 0, 1) = −0.9189
 
 
 @pytest.mark.parametrize(("target", "rises"), [(5.0, True), (-5.0, False)])
 def test_the_temperature_rises_only_while_entropy_is_under_its_target(target, rises):
     sac = SAC(Run(hidden=(4,), entropy=target), 1, 1)
     weights, batch = with_constant_critics(sac, [0.0, 0.0])
-    sac.update_actor(weights, batch, torch.zeros(1, 1), RATE)
-    assert (weights["log_temperature"] > 0) == rises
+    _, changes = sac.update_actor(weights, batch, torch.zeros(1, 1), RATE)
+    assert (changes["log_temperature"] > 0) == rises
 
 
 def test_target_smoothing_clips_the_noise_and_then_the_action():
     assert_allclose(smoothed(torch.tensor([0, 0, 0.8]), torch.tensor([1.0, -9, 9]), 0.2, 0.5), [0.2, -0.5, 1])
-
-
-def updated(run, times):
-    rng, agent = np.random.default_rng(0), Agent(run, 3, -np.ones(2, np.float32), np.ones(2, np.float32))
-    for _ in range(times):
-        batch = [rng.random(shape, np.float32) for shape in [(8, 3), (8, 2), 8, 8, (8, 3)]]
-        agent.prepare_update(batch, 0.01, rng)()
-    return agent.weights
-
-
-def test_td3_delays_its_actor_and_both_targets():
-    before, once, twice = (updated(Run(algo="td3", actor_every=2, batch=8, steps=9), times) for times in range(3))
-    for name in ("actor", "target_actor", "target_critics"):
-        assert torch.equal(before[name], once[name])
-        assert not torch.equal(before[name], twice[name])
-    assert_allclose(twice["target_actor"], 0.995 * before["actor"] + 0.005 * twice["actor"], atol=1e-6)
-
-
-@pytest.mark.parametrize("algo", ["sac", "td3"])
-def test_a_traced_update_is_the_eager_one_to_the_bit(algo):
-    settings = {"algo": algo, "actor_every": 2, "batch": 8, "hidden": (16,), "layer_norm": True, "normalise": True}
-    eager, traced = (updated(Run(steps=steps, **settings), 6) for steps in (10, 10**6))
-    assert all(torch.equal(eager[name], traced[name]) for name in eager)

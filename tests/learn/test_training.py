@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -66,6 +68,16 @@ def test_ctrl_c_keeps_everything_and_resume_goes_on_from_it(tmp_path):
         assert np.abs(later[name] - weights[name]).max() < 0.02
     with pytest.raises(InputError, match="algo = sac"):
         train(out=tmp_path, resume=True, algo="td3")
+
+
+def test_a_released_checkpoint_goes_on_with_its_whole_buffer(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "stored/checkpoint-1.safetensors", tmp_path / checkpoint.FILE_NAME)
+    _, (weights, buffer) = checkpoint.load(tmp_path, "latest", "buffer")
+    assert train(out=tmp_path, resume=True, steps=304).steps == 304
+    _, (later, ring) = checkpoint.load(tmp_path, "latest", "buffer")
+    assert later["critics.steps"] == weights["critics.steps"] + 2
+    assert np.abs(later["actor"] - weights["actor"]).max() < 0.01
+    assert (ring["observation"][3:] == buffer["observation"][3:]).all()  # the three oldest rows gave way
 
 
 def test_an_earlier_run_is_never_overwritten(policy_file):
