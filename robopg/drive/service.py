@@ -7,14 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import grpc
-from google.protobuf.message import DecodeError
-
 from robopg.drive.states import State
-from robopg.errors import InputError, RobopgError
+from robopg.errors import InputError
 from robopg.wire.address import parse_address
 from robopg.wire.generated import driver_pb2 as messages
 from robopg.wire.hosting import host
+from robopg.wire.rpc.methods import Services, awaited
 from robopg.wire.service import DRIVER_SERVICE
 
 if TYPE_CHECKING:
@@ -29,7 +27,7 @@ def taking_jobs(driver: "Driver", listen: str) -> Iterator[str]:
     bound: Future[str] = Future()
     stop = threading.Event()
     with ThreadPoolExecutor(1, "jobs") as thread:
-        hosting = thread.submit(host, DRIVER_SERVICE, _service(driver), parse_address(listen), bound.set_result, stop)
+        hosting = thread.submit(host, _service(driver), parse_address(listen), bound.set_result, stop)
         try:
             either: list[Future[Any]] = [bound, hosting]
             wait(either, return_when="FIRST_COMPLETED")
@@ -40,7 +38,7 @@ def taking_jobs(driver: "Driver", listen: str) -> Iterator[str]:
             stop.set()
 
 
-def _service(driver: "Driver") -> grpc.GenericRpcHandler:
+def _service(driver: "Driver") -> Services:
     async def reach(request: messages.ReachRequest) -> messages.ReachReply:
         job = driver.submit(list(request.goal))
         try:
@@ -65,23 +63,11 @@ def _service(driver: "Driver") -> grpc.GenericRpcHandler:
         driver.grip(request.opening)
 
     methods = {
-        "Reach": _method(reach, messages.ReachRequest),
-        "Grip": _method(order(grip), messages.GripRequest),
-        "Cancel": _method(order(lambda _: driver.cancel()), messages.DriverRequest),
-        "Reset": _method(order(lambda _: driver.reset()), messages.DriverRequest),
-        "Park": _method(order(lambda _: driver.park()), messages.DriverRequest),
-        "Status": _method(order(lambda _: None), messages.DriverRequest),
+        "Reach": awaited(reach, messages.ReachRequest),
+        "Grip": awaited(order(grip), messages.GripRequest),
+        "Cancel": awaited(order(lambda _: driver.cancel()), messages.DriverRequest),
+        "Reset": awaited(order(lambda _: driver.reset()), messages.DriverRequest),
+        "Park": awaited(order(lambda _: driver.park()), messages.DriverRequest),
+        "Status": awaited(order(lambda _: None), messages.DriverRequest),
     }
-    return grpc.method_handlers_generic_handler(DRIVER_SERVICE, methods)
-
-
-def _method(handle: Callable[[Any], Awaitable[Any]], request_type: Any) -> Any:
-    async def call(data: bytes, context: Any) -> Any:
-        try:
-            return (await handle(request_type.FromString(data))).SerializeToString()
-        except (DecodeError, InputError) as error:
-            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
-        except RobopgError as error:
-            await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
-
-    return grpc.unary_unary_rpc_method_handler(call)
+    return {DRIVER_SERVICE: methods}

@@ -5,10 +5,10 @@ from array import array
 import numpy as np
 
 from robopg.control.spec import ControlSpec
-from robopg.control.state import ArmState, Command, Input
+from robopg.control.state import Command
 from robopg.logs.log import Decisions, Ticks
 from robopg.wire.generated.log_pb2 import LogDecision, LogTick
-from robopg.wire.state import sized, state_arrays
+from robopg.wire.state import StateRows, sized
 
 
 class TickTable:
@@ -49,32 +49,23 @@ class TickTable:
 
 class DecisionTable:
     def __init__(self, spec: ControlSpec) -> None:
-        self._spec, self._joints = spec, len(spec.arm.joints)
+        self._states, self._joints = StateRows(spec), len(spec.arm.joints)
         self._times, self._values, self._counts, self._actions = array("d"), array("d"), array("q"), array("f")
-        self._inputs = {name: array("d") for name in spec.inputs}
 
     def add(self, decision: LogDecision) -> None:
-        state = state_arrays(decision.state, self._spec)
-        self._times.extend((decision.time, decision.latency if decision.HasField("latency") else np.nan, state.age[0]))
+        self._values.extend(self._states.row(decision.state))
+        self._times.extend((decision.time, decision.latency if decision.HasField("latency") else np.nan))
         self._counts.extend((decision.sequence, decision.episode, bool(decision.action)))
         self._actions.extend(sized(decision.action or [np.nan] * self._joints, self._joints, "action"))
-        for part in (state.position, state.velocity, *state.command):
-            self._values.frombytes(part.tobytes())
-        for name, (value, age) in state.inputs.items():
-            self._inputs[name].extend((*value[0], age[0]))
 
     def arrays(self) -> Decisions:
-        time, latency, age = np.asarray(self._times).reshape(-1, 3).T
+        time, latency = np.asarray(self._times).reshape(-1, 2).T
         sequence, episode, answered = np.asarray(self._counts).reshape(-1, 3).T
-        values = np.asarray(self._values).reshape(-1, 2 + len(Command._fields), self._joints)
-        position, velocity, *command = values.swapaxes(0, 1)
-        points = {name: np.asarray(values).reshape(-1, 4) for name, values in self._inputs.items()}
-        inputs = {name: Input(rows[:, :3], rows[:, 3]) for name, rows in points.items()}
         return Decisions(
             time=time,
             sequence=sequence,
             episode=episode,
-            state=ArmState(position, velocity, age, Command(*command), inputs),
+            state=self._states.arrays(np.asarray(self._values).reshape(-1, self._states.width)),
             answered=answered.astype(bool),
             action=np.asarray(self._actions).reshape(-1, self._joints),
             latency=latency,

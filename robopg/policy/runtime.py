@@ -1,5 +1,7 @@
 """Running a policy file on ONNX Runtime."""
 
+import threading
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -17,6 +19,8 @@ CONTRACT_KEY = "robopg.contract"
 INPUT, OUTPUT = "observation", "action"
 FILE_NAME = "policy.onnx"
 _CUDA = "CUDAExecutionProvider"
+_BATCH_SIZES = 64
+"""For how many sizes of batch buffers are kept."""
 
 
 class Policy:
@@ -44,10 +48,31 @@ class Policy:
         found = [(end.name, end.shape[1:]) for end in (*self._session.get_inputs(), *self._session.get_outputs())]
         if found != [(INPUT, [self.contract.observation_size]), (OUTPUT, [self.contract.action_size])]:
             raise InputError(f"{self.path}: the graph's input and output, {found}, are not those of its contract.")
+        self._binding = lru_cache(_BATCH_SIZES)(partial(_Binding, self._session, self.contract, device))
+        self._lock = threading.Lock()
         self(np.zeros((1, self.contract.observation_size), np.float32))  # the first run is slow: have it over with
 
     def __call__(self, observation: Singles) -> Singles:
-        return self._session.run([OUTPUT], {INPUT: observation})[0]
+        if observation.shape[1:] != (self.contract.observation_size,):
+            raise InputError(f"Observations are (batch, {self.contract.observation_size}), not {observation.shape}.")
+        with self._lock:
+            binding = self._binding(len(observation))
+            binding.observation.update_inplace(np.ascontiguousarray(observation, np.float32))
+            self._session.run_with_iobinding(binding.io)
+            return binding.action.copy()
+
+
+class _Binding:
+    """Buffers for one size of batch, bound once: the observations on the device, and the actions on the host."""
+
+    def __init__(self, session: Any, contract: Contract, device: Device, batch: int) -> None:
+        from onnxruntime import OrtValue
+
+        self.observation = OrtValue.ortvalue_from_shape_and_type([batch, contract.observation_size], np.float32, device)
+        self.action: Singles = np.empty((batch, contract.action_size), np.float32)
+        self.io = session.io_binding()
+        self.io.bind_ortvalue_input(INPUT, self.observation)
+        self.io.bind_ortvalue_output(OUTPUT, OrtValue.ortvalue_from_numpy(self.action))
 
 
 def _open_session(model: bytes, device: Device, path: Path) -> Any:

@@ -5,10 +5,7 @@ from pathlib import Path
 from robopg.errors import InputError
 from robopg.policy import Device, Policy
 from robopg.serve.served import ServedPolicy
-
-
-class UnknownPolicy(InputError):
-    """A request names no policy that is served."""
+from robopg.wire.rpc.status import Code, Status
 
 
 class Catalogue:
@@ -29,4 +26,4 @@ class Catalogue:
             return self._policies[key]
         except KeyError:
             cause = f"No policy has the name or digest {key!r:.80}" if key else "Name one of the policies"
-            raise UnknownPolicy(f"{cause}; there are: {self._names:.400}.") from None
+            raise Status(Code.NOT_FOUND, f"{cause}; there are: {self._names:.400}.") from None

@@ -1,4 +1,8 @@
-"""One policy's answers: a request message in, a reply message out."""
+"""One policy's answers: a batch of requests in, their replies out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -6,47 +10,62 @@ from robopg.control.step import ControlStep
 from robopg.errors import InputError
 from robopg.policy import Policy
 from robopg.serve.description import describe
-from robopg.wire.decision import decision_message
-from robopg.wire.generated import control_pb2
+from robopg.wire.decision import decision_messages
 from robopg.wire.generated import policy_pb2 as messages
-from robopg.wire.state import state_arrays
+from robopg.wire.state import StateRows
+
+Outcome = messages.ActReply | InputError
+_CANNOT_BRAKE = (
+    "The command is not finite, or cannot brake within the limits on speed and acceleration. "
+    "Send the last reply's target, or a position at rest."
+)
 
 
 class ServedPolicy:
     def __init__(self, policy: Policy) -> None:
         self.description = describe(policy)
         self._policy = policy
-        self._step = ControlStep(policy.contract.control) if policy.contract.control else None
+        spec = policy.contract.control
+        self._arm = (ControlStep(spec), StateRows(spec)) if spec else None
         self._expiry = self.description.delay + self.description.period
 
-    def act(self, request: messages.ActRequest) -> messages.ActReply:
+    def row(self, request: messages.ActRequest) -> list[float]:
+        """What a request gives, as a row of a batch. One that is malformed is refused here, before it has company."""
         match request.WhichOneof("given"):
             case "state":
-                return self._decide(request.sequence, request.state)
+                return self._arm_section()[1].row(request.state)
             case "observation":
-                return self._infer(request.sequence, request.observation)
+                values, size = request.observation.value[:], self._policy.contract.observation_size
+                if len(values) != size:
+                    raise InputError(f"The observation has {len(values)} values, and needs {size}.")
+                if not all(map(math.isfinite, values)):
+                    raise InputError("The observation has a value that is not finite.")
+                return values
         raise InputError("A request needs a state or an observation.")
 
-    def _decide(self, sequence: int, message: control_pb2.ArmState) -> messages.ActReply:
-        if self._step is None:
-            raise InputError(f"{self.description.name} was not trained on an arm: send an observation, not a state.")
-        state = state_arrays(message, self._step.spec)
+    def decide(self, sequences: Sequence[int], rows: Sequence[list[float]]) -> Iterator[Outcome]:
+        """For each state, its reply or why it has none."""
+        step, layout = self._arm_section()
+        values = np.array(rows)
+        state = layout.arrays(values)
         # The envelope's guarantee, and the end of its braking loop, rest on a command that it could have given.
-        if not self._step.envelope.admits(state.command)[0]:
-            raise InputError(
-                "The command is not finite, or cannot brake within the limits on speed and acceleration. "
-                "Send the last reply's target, or a position at rest."
-            )
-        return decision_message(self._step.decide(state, self._policy), sequence, self._policy.digest, self._expiry)
+        admitted = step.envelope.admits(state.command).tolist()
+        if not all(admitted):
+            state, sequences = layout.arrays(values[admitted]), list(compress(sequences, admitted))
+        replies: Iterator[messages.ActReply] = iter(())
+        if sequences:
+            replies = decision_messages(step.decide(state, self._policy), sequences, self._policy.digest, self._expiry)
+        return (next(replies) if good else InputError(_CANNOT_BRAKE) for good in admitted)
 
-    def _infer(self, sequence: int, message: messages.Observation) -> messages.ActReply:
-        size = self._policy.contract.observation_size
-        if len(message.value) != size:
-            raise InputError(f"The observation has {len(message.value)} values, and needs {size}.")
-        observation = np.array([message.value[:]], np.float32)
-        if not np.isfinite(observation).all():
-            raise InputError("The observation has a value that is not finite.")
-        action = self._policy(observation)[0]
-        if not np.isfinite(action).all():
-            raise InputError("The policy has no finite action for this observation.")
-        return messages.ActReply(sequence=sequence, digest=self._policy.digest, action=action.tolist())
+    def infer(self, sequences: Sequence[int], rows: Sequence[list[float]]) -> Iterator[Outcome]:
+        """For each observation, its reply or why it has none."""
+        for sequence, action in zip(sequences, self._policy(np.array(rows, np.float32)).tolist(), strict=True):
+            if all(map(math.isfinite, action)):
+                yield messages.ActReply(sequence=sequence, digest=self._policy.digest, action=action)
+            else:
+                yield InputError("The policy has no finite action for this observation.")
+
+    def _arm_section(self) -> tuple[ControlStep, StateRows]:
+        if self._arm is None:
+            raise InputError(f"{self.description.name} was not trained on an arm: send an observation, not a state.")
+        return self._arm

@@ -10,7 +10,6 @@ from robopg.serve.catalogue import Catalogue
 from robopg.serve.service import policy_service
 from robopg.wire.address import parse_address
 from robopg.wire.hosting import host
-from robopg.wire.service import SERVICE
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
@@ -30,4 +29,4 @@ def serve(
     """
     with suppress(KeyboardInterrupt):
         address = parse_address(listen)
-        host(SERVICE, policy_service(Catalogue(Path(policy_or_dir), device)), address, ready, stop or threading.Event())
+        host(policy_service(Catalogue(Path(policy_or_dir), device)), address, ready, stop or threading.Event())

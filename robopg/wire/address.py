@@ -1,9 +1,9 @@
 """Where a server is, as a user writes it."""
 
 import re
+import socket
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 from robopg.errors import InputError
 
@@ -18,9 +18,10 @@ class TcpAddress(NamedTuple):
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
 
-    @property
-    def target(self) -> str:
-        return str(self)
+    def connect(self, timeout: float) -> socket.socket:
+        connected = socket.create_connection((self.host.strip("[]"), self.port), timeout)
+        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connected
 
 
 class UnixAddress(NamedTuple):
@@ -29,10 +30,11 @@ class UnixAddress(NamedTuple):
     def __str__(self) -> str:
         return f"unix:{self.path}"
 
-    @property
-    def target(self) -> str:
-        """gRPC reads an address as a URI."""
-        return f"unix:{quote(bytes(self.path))}"
+    def connect(self, timeout: float) -> socket.socket:
+        with socket.socket(socket.AF_UNIX) as attempt:
+            attempt.settimeout(timeout)
+            attempt.connect(str(self.path))
+            return attempt.dup()
 
 
 Address = TcpAddress | UnixAddress

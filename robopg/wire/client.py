@@ -1,9 +1,11 @@
 """The client of a policy server. It needs neither ONNX Runtime nor torch."""
 
+import threading
+import time
 from typing import Any, NamedTuple, Self
 
-import grpc
 import numpy as np
+from google.protobuf.message import DecodeError
 from numpy.typing import ArrayLike
 
 from robopg.arrays import Singles
@@ -14,6 +16,8 @@ from robopg.policy.contract import Contract
 from robopg.wire.address import parse_address
 from robopg.wire.decision import decision_arrays
 from robopg.wire.generated import policy_pb2 as messages
+from robopg.wire.rpc.channel import Channel
+from robopg.wire.rpc.status import Code, Status
 from robopg.wire.service import SERVICE, explain
 from robopg.wire.state import state_message
 from robopg.wire.stream import Answer, ControlStream
@@ -21,22 +25,7 @@ from robopg.wire.stream import Answer, ControlStream
 __all__ = ["Answer", "Client", "ControlStream", "Description"]
 
 _TIMEOUT = 3.0
-_OPTIONS = {
-    "grpc.enable_http_proxy": 0,
-    # By default gRPC waits up to two minutes between attempts, and never notices a peer that has vanished.
-    "grpc.initial_reconnect_backoff_ms": 100,
-    "grpc.max_reconnect_backoff_ms": 250,
-    "grpc.min_reconnect_backoff_ms": 2000,  # despite its name, how long one attempt may take
-    "grpc.dns_min_time_between_resolutions_ms": 1000,
-    "grpc.keepalive_time_ms": 1000,
-    "grpc.keepalive_timeout_ms": 2000,
-    "grpc.http2.ping_timeout_ms": 2000,
-    "grpc.http2.max_pings_without_data": 0,
-    # A request that gRPC kept and sent again would be stale.
-    "grpc.enable_retries": 0,
-    # Each arm has a connection of its own.
-    "grpc.use_local_subchannel_pool": 1,
-}
+_RETRY = 0.05
 
 
 class Description(NamedTuple):
@@ -51,7 +40,8 @@ class Client:
 
     def __init__(self, address: str, policy: str = "") -> None:
         self._address, self._policy = parse_address(address), policy
-        self._channel = grpc.insecure_channel(self._address.target, list(_OPTIONS.items()))
+        self._channel: Channel | None = None
+        self._lock = threading.Lock()
         self._streams: list[ControlStream] = []
 
     def __enter__(self) -> Self:
@@ -63,7 +53,8 @@ class Client:
     def close(self) -> None:
         for stream in self._streams:
             stream.close()
-        self._channel.close()
+        with self._lock:
+            self._hang_up()
 
     def describe(self) -> Description:
         reply = self._call("Describe", messages.DescribeRequest(policy=self._policy), messages.DescribeReply)
@@ -83,13 +74,36 @@ class Client:
 
     def stream(self, digest: str) -> ControlStream:
         """A stream for a control loop, which only the policy with this digest may answer."""
-        self._streams.append(ControlStream(self._channel, self._address, digest))
+        self._streams.append(ControlStream(self._address, digest))
         return self._streams[-1]
 
     def _call(self, method: str, request: Any, reply_type: Any) -> Any:
-        call = self._channel.unary_unary(f"/{SERVICE}/{method}", type(request).SerializeToString, reply_type.FromString)
         try:
-            return call(request, timeout=_TIMEOUT, wait_for_ready=True)
-        except grpc.RpcError as error:
-            refused = error.code() in (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND)
-            raise (InputError if refused else RobopgError)(explain(error, self._address)) from error
+            with self._lock:
+                return reply_type.FromString(self._exchange(f"/{SERVICE}/{method}", request.SerializeToString()))
+        except Status as status:
+            refused = status.code in (Code.INVALID_ARGUMENT, Code.NOT_FOUND)
+            raise (InputError if refused else RobopgError)(explain(status, self._address)) from status
+        except DecodeError as error:
+            raise RobopgError(f"The reply from {self._address} is damaged.") from error
+
+    def _exchange(self, path: str, request: bytes) -> bytes:
+        """It waits for a server that is starting. Asking again is harmless, since a server keeps nothing."""
+        deadline = time.monotonic() + _TIMEOUT
+        while (left := deadline - time.monotonic()) > 0:
+            try:
+                if self._channel is None:
+                    self._channel = Channel(self._address)
+                    self._channel.connect(left)
+                return self._channel.call(path, request, deadline - time.monotonic())
+            except BaseException as error:  # Ctrl-C too leaves the connection in mid-call
+                self._hang_up()
+                if not (isinstance(error, Status) and error.code is Code.UNAVAILABLE):
+                    raise
+            time.sleep(_RETRY)
+        raise Status(Code.DEADLINE_EXCEEDED)
+
+    def _hang_up(self) -> None:
+        if self._channel is not None:
+            self._channel.close()
+            self._channel = None

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-import grpc
-
 from robopg.errors import InputError, RobopgError
 from robopg.wire.address import parse_address
 from robopg.wire.generated import driver_pb2 as messages
+from robopg.wire.rpc.channel import Channel
+from robopg.wire.rpc.status import Code, Status
 from robopg.wire.service import DRIVER_SERVICE, printable
+
+_CONNECT_TIME = 10.0
 
 
 class DriverClient:
@@ -36,14 +38,16 @@ class DriverClient:
         return self._call("Status", messages.DriverRequest())
 
     def _call(self, method: str, request: Any, reply: Any = messages.DriverStatus, timeout: float | None = 10) -> Any:
-        with grpc.insecure_channel(self._address.target, [("grpc.enable_http_proxy", 0)]) as channel:
-            call = channel.unary_unary(f"/{DRIVER_SERVICE}/{method}", type(request).SerializeToString, reply.FromString)
+        with Channel(self._address) as channel:
+            channel.connect(_CONNECT_TIME)
             try:
-                return call(request, timeout=timeout)
-            except grpc.RpcError as error:
-                if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
+                return reply.FromString(
+                    channel.call(f"/{DRIVER_SERVICE}/{method}", request.SerializeToString(), timeout)
+                )
+            except Status as error:
+                if error.code is Code.INVALID_ARGUMENT:
                     raise InputError(printable(error)) from error
-                if error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+                if error.code is Code.FAILED_PRECONDITION:
                     raise RobopgError(printable(error)) from error
                 raise RobopgError(
                     f"No driver answers at {self._address}. Start one with: robopg drive --wait"

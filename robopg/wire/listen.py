@@ -1,8 +1,4 @@
-"""Claiming an address.
-
-gRPC reports a failed bind as a page of log with no usable cause, and replaces a Unix socket that is in use.
-So each address is first tried with a plain socket.
-"""
+"""Claiming an address."""
 
 import errno
 import fcntl
@@ -17,27 +13,26 @@ from robopg.wire.address import Address, TcpAddress, UnixAddress
 
 
 @contextmanager
-def claimed(address: Address) -> Iterator[Address]:
-    """`address` as gRPC should bind it, once it is known to be free."""
+def listening(address: Address) -> Iterator[tuple[socket.socket, Address]]:
+    """A listening socket, and its address with a numeric host and the port that it got."""
     with ExitStack() as held:
         try:
             if isinstance(address, UnixAddress):
                 _claim_path(address.path, held)
+                listener = held.enter_context(socket.socket(socket.AF_UNIX))
+                listener.bind(str(address.path))
+                held.callback(address.path.absolute().unlink, missing_ok=True)
             else:
-                address = _resolved(address)
+                ipv6 = address.host.startswith("[")
+                listener = held.enter_context(socket.socket(socket.AF_INET6 if ipv6 else socket.AF_INET))
+                listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                listener.bind((address.host.strip("[]"), address.port))
+                host, port, *_ = listener.getsockname()
+                address = TcpAddress(f"[{host}]" if ipv6 else host, port)
+            listener.listen()
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot listen on {address}: {_cause(error)}.") from error
-        yield address
-
-
-def _resolved(address: TcpAddress) -> TcpAddress:
-    """One numeric host: given a name with several, gRPC is content to bind any of them."""
-    ipv6 = address.host.startswith("[")
-    with socket.socket(socket.AF_INET6 if ipv6 else socket.AF_INET) as trial:
-        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        trial.bind((address.host.strip("[]"), address.port))
-        host = trial.getsockname()[0]
-    return TcpAddress(f"[{host}]" if ipv6 else host, address.port)
+        yield listener, address
 
 
 def _claim_path(path: Path, held: ExitStack) -> None:
@@ -52,9 +47,6 @@ def _claim_path(path: Path, held: ExitStack) -> None:
         path.unlink()  # left by a server that was killed
     elif path.exists():
         raise OSError("something that is not a socket has that name")
-    with socket.socket(socket.AF_UNIX) as trial:
-        trial.bind(str(path))
-    path.unlink()
 
 
 def _cause(error: Exception) -> str:

@@ -1,9 +1,8 @@
 """One arm's state as a message, and back."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import TypeVar
-
-import numpy as np
 
 from robopg.arrays import Floats
 from robopg.control.spec import ControlSpec
@@ -40,20 +39,34 @@ def state_message(state: ArmState) -> messages.ArmState:
     )
 
 
-def state_arrays(message: messages.ArmState, spec: ControlSpec) -> ArmState:
-    """A batch of one, with the sizes and inputs that `spec` declares."""
-    joints, measured, command = len(spec.arm.joints), message.measurement, message.command
-    names = [given.name for given in message.inputs]
-    if sorted(names) != sorted(spec.inputs):
-        raise InputError(f"The policy needs the inputs {sorted(spec.inputs)}, and got {names!r:.200}.")
-    return ArmState(
-        _row(measured.position, joints, "measurement.position"),
-        _row(measured.velocity, joints, "measurement.velocity"),
-        np.array([measured.age]),
-        Command(*(_row(getattr(command, part), joints, f"command.{part}") for part in Command._fields)),
-        {given.name: Input(_row(given.value, 3, given.name), np.array([given.age])) for given in message.inputs},
-    )
+class StateRows:
+    """States with the sizes and inputs that a spec declares: from messages to rows of numbers, and those to a batch."""
 
+    def __init__(self, spec: ControlSpec) -> None:
+        self._joints, self._inputs = len(spec.arm.joints), sorted(spec.inputs)
+        self.width = 5 * self._joints + 1 + 4 * len(self._inputs)
 
-def _row(values: Sequence[float], size: int, name: str) -> Floats:
-    return np.array([sized(values, size, name)])
+    def row(self, message: messages.ArmState) -> list[float]:
+        joints, measured, command = self._joints, message.measurement, message.command
+        inputs = sorted(message.inputs[:], key=attrgetter("name"))
+        if (names := [given.name for given in inputs]) != self._inputs:
+            raise InputError(f"The policy needs the inputs {self._inputs}, and got {names!r:.200}.")
+        row = [
+            *sized(measured.position, joints, "measurement.position"),
+            *sized(measured.velocity, joints, "measurement.velocity"),
+            *sized(command.position, joints, "command.position"),
+            *sized(command.velocity, joints, "command.velocity"),
+            *sized(command.acceleration, joints, "command.acceleration"),
+            measured.age,
+        ]
+        for name, given in zip(names, inputs, strict=True):
+            row += (*sized(given.value, 3, name), given.age)
+        return row
+
+    def arrays(self, rows: Floats) -> ArmState:
+        """Views of `rows`, which is (arms, width)."""
+        n = self._joints
+        command = Command(rows[:, 2 * n : 3 * n], rows[:, 3 * n : 4 * n], rows[:, 4 * n : 5 * n])
+        starts = zip(self._inputs, range(5 * n + 1, self.width, 4), strict=True)
+        inputs = {name: Input(rows[:, start : start + 3], rows[:, start + 3]) for name, start in starts}
+        return ArmState(rows[:, :n], rows[:, n : 2 * n], rows[:, 5 * n], command, inputs)

@@ -1,17 +1,18 @@
 """The control stream as a fixed-rate loop needs it: it never blocks, never queues, and mends itself."""
 
-import queue
 import threading
 import time
 from typing import NamedTuple
 
-import grpc
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from robopg.arrays import Singles
 from robopg.control.state import ArmState
 from robopg.wire.address import Address
 from robopg.wire.generated import policy_pb2 as messages
+from robopg.wire.rpc.channel import Channel
+from robopg.wire.rpc.status import Code, Status
 from robopg.wire.service import SERVICE, explain
 from robopg.wire.state import state_message
 
@@ -19,7 +20,8 @@ MOST_UNANSWERED = 2
 """Two, so that one lost reply costs one decision."""
 _PATIENCE = 0.5
 """How long a call may stay silent before it is replaced, s."""
-_RETRY = 0.05
+_RETRY = 0.1
+_CONNECT_TIME = 2.0
 
 
 class Answer(NamedTuple):
@@ -36,32 +38,29 @@ class _Question(NamedTuple):
 
 
 class _Call:
-    """One gRPC call, and what is outstanding on it."""
+    """One gRPC call on a connection of its own, and what is outstanding on it."""
 
-    def __init__(self, channel: grpc.Channel) -> None:
-        self.requests: queue.SimpleQueue[messages.ActRequest | None] = queue.SimpleQueue()
+    def __init__(self, address: Address) -> None:
+        self.channel = Channel(address)
+        self.channel.start(f"/{SERVICE}/Control")
         self.unanswered = 0
         self.last_sequence, self.last_write = 0, 0.0
-        self.replies = channel.stream_stream(
-            f"/{SERVICE}/Control", messages.ActRequest.SerializeToString, messages.ActReply.FromString
-        )(iter(self.requests.get, None))
-
-    def end(self) -> None:
-        self.replies.cancel()
-        self.requests.put(None)
 
 
 class ControlStream:
-    """Made by `Client.stream`. One thread sends and polls."""
+    """Made by `Client.stream`. One thread sends and polls.
 
-    def __init__(self, channel: grpc.Channel, address: Address, digest: str) -> None:
+    `send` writes to the socket itself. A thread of the stream's own connects, and reads each reply as it arrives.
+    """
+
+    def __init__(self, address: Address, digest: str) -> None:
         self.problem: str | None = None
         """The last thing that went wrong, as one line. It stays after the stream has recovered."""
-        self._channel, self._address, self._digest = channel, address, digest
+        self._address, self._digest = address, digest
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._question: _Question | None = None
         self._answer: Answer | None = None
-        self._call = _Call(channel)
+        self._call = _Call(address)
         self._reader = threading.Thread(target=self._read, name="control stream", daemon=True)
         self._reader.start()
 
@@ -75,14 +74,14 @@ class ControlStream:
         with self._lock:
             self._question, self._answer = _Question(sequence, state.position.shape[1], now), None
             call = self._call
-            if call.unanswered < MOST_UNANSWERED:
+            if call.unanswered < MOST_UNANSWERED and not call.channel.congested:
                 call.unanswered += 1
                 call.last_sequence, call.last_write = sequence, now
-                call.requests.put(request)
-            elif call.replies.is_active():
+                call.channel.write(request.SerializeToString())
+            elif call.channel.live:
                 self.problem = f"The server at {self._address} has stopped replying."
                 if now - call.last_write > _PATIENCE:
-                    call.end()
+                    call.channel.cancel()
 
     def poll(self, sequence: int) -> Answer | None:
         """The answer to `sequence`, if that is the latest request and a good reply to it has come."""
@@ -92,26 +91,32 @@ class ControlStream:
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            self._call.end()
+            self._call.channel.cancel()
         self._reader.join()
 
     def _read(self) -> None:
         while True:
-            try:
-                for reply in self._call.replies:
-                    self._receive(reply, time.perf_counter())
-                self.problem = f"The server at {self._address} ended the stream."
-            except grpc.RpcError as error:
-                if error.code() != grpc.StatusCode.CANCELLED:
-                    self.problem = explain(error, self._address)
-            self._call.end()
+            with self._call.channel as channel:
+                channel.connect(_CONNECT_TIME)
+                self.problem = self._follow(channel) or self.problem
             if self._closed.wait(_RETRY):
                 return
-            call = _Call(self._channel)  # outside the lock: it starts threads, and `send` must not wait for that
+            call = _Call(self._address)
             with self._lock:
-                self._call = call
                 if self._closed.is_set():
-                    call.end()
+                    return
+                self._call = call
+
+    def _follow(self, channel: Channel) -> str | None:
+        """Take in replies until the call ends, and say why it did, unless this side ended it."""
+        try:
+            while (reply := channel.read()) is not None:
+                self._receive(messages.ActReply.FromString(reply), time.perf_counter())
+        except Status as status:
+            return None if status.code is Code.CANCELLED else explain(status, self._address)
+        except DecodeError:
+            return f"A reply from {self._address} is damaged."
+        return f"The server at {self._address} ended the stream."
 
     def _receive(self, reply: messages.ActReply, arrived: float) -> None:
         with self._lock:

@@ -40,7 +40,7 @@ def rogue_server(policy):
 
     def control(requests, _):
         for request in requests:
-            reply = served.act(request)
+            (reply,) = served.decide([request.sequence], [served.row(request)])
             yield from MISDEEDS[rogue.misdeed](reply, earlier) if rogue.misdeed else [reply]
             earlier.append(reply)
 

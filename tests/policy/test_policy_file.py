@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -13,6 +14,7 @@ from robopg.arm import load_arm
 from robopg.errors import InputError
 from robopg.policy import Contract, Policy
 from tests.bus.rig import changed
+from tests.policy.gpu import needs_gpu
 
 
 @pytest.mark.parametrize("batch", [1, 3, 1000])
@@ -23,6 +25,20 @@ def test_it_runs_in_plain_onnx_runtime_at_any_batch_size(policy_file, batch):
     (action,) = session.run(["action"], {"observation": observation})
     assert action.shape == (batch, 7)
     assert 0.01 < np.abs(action).max() <= 1
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_bound_buffers_give_a_plain_runs_actions_and_never_change_an_earlier_one(policy_file, device):
+    policy, rng = Policy(policy_file, device), np.random.default_rng(0)
+    plain = onnxruntime.InferenceSession(policy_file, providers=["CPUExecutionProvider"])
+    sizes = [1, 1, 3, 3, *range(100), 1, 1000]
+    batches = [rng.normal(0, 1, (policy.contract.observation_size, size)).astype(np.float32).T for size in sizes]
+    with ThreadPoolExecutor(2) as threads:
+        actions = list(threads.map(policy, batches))
+    for batch, action in zip(batches, actions, strict=True):
+        np.testing.assert_allclose(action, plain.run(None, {"observation": batch.copy()})[0], rtol=0, atol=1e-5)
+    with pytest.raises(InputError, match=r"not \(3, 1\)"):
+        policy(np.zeros((3, 1), np.float32))
 
 
 def test_onnx_own_checker_accepts_it_and_reads_the_checksum_as_metadata(policy_file):

@@ -3,10 +3,10 @@ import os
 import signal
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
-import onnxruntime
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -14,9 +14,9 @@ from robopg.control.step import ControlStep
 from robopg.errors import InputError
 from robopg.serve import serve
 from robopg.wire.client import Client
+from tests.policy.gpu import HAS_GPU, needs_gpu
 
 SEQUENCES = itertools.count(1)
-HAS_GPU = "CUDAExecutionProvider" in onnxruntime.get_available_providers() and os.access("/dev/nvidiactl", os.R_OK)
 
 
 def ask_until(stream, state, done):
@@ -66,6 +66,16 @@ def test_a_stream_outlives_a_frozen_a_killed_and_a_restarted_server(spawn, servi
         with serving(policy.path, address):
             np.testing.assert_array_equal(ask_until(stream, state, bool).action, expected)
     assert capfd.readouterr().err == ""
+
+
+def test_a_client_outlives_a_restart_and_waits_for_a_server_that_is_starting(serving, policy):
+    with serving(policy.path) as address:
+        client = Client(address)
+        client.describe()
+    with client, ThreadPoolExecutor(1) as thread:
+        described = thread.submit(client.describe)
+        with serving(policy.path, address):
+            assert described.result(timeout=30).digest == policy.digest
 
 
 def test_a_server_restarted_with_another_policy_never_answers_in_its_place(serving, policy, fr3_policy_file, state):
@@ -147,7 +157,7 @@ def test_cuda_without_a_gpu_is_one_line_and_never_the_cpu(policy, capfd):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.skipif(not HAS_GPU, reason="needs onnxruntime-gpu and an NVIDIA GPU")
+@needs_gpu
 def test_cuda_gives_the_cpus_action(serving, policy, state):
     with serving(policy.path, device="cuda") as address, Client(address) as client:
         assert client.describe().device == "cuda"

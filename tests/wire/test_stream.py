@@ -151,7 +151,7 @@ def test_a_call_that_stays_silent_is_replaced(puppet, stream, call):
 
 @pytest.mark.parametrize(
     ("ending", "problem"),
-    [("No\n\x1b[2Jthanks.", "said: No  [2Jthanks."), (None, "ended the stream"), (b"\xff\xff", "deserializing")],
+    [("No\n\x1b[2Jthanks.", "said: No  [2Jthanks."), (None, "ended the stream"), (b"\xff\xff", "is damaged")],
 )
 def test_a_stream_that_ends_says_why_and_opens_again(puppet, stream, call, ending, problem):
     call.replies.put(ending)

@@ -1,0 +1,120 @@
+"""One client's connection, as a server sees it: bytes in, calls out."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from typing import cast
+
+from h2 import events
+from h2.exceptions import ProtocolError
+
+from robopg.wire.rpc.call import LARGEST_REQUEST, Call, Method
+from robopg.wire.rpc.link import CREDIT, Link
+from robopg.wire.rpc.status import Code, Status
+
+MOST_UNREAD = 8 * LARGEST_REQUEST
+"""Bytes, over all of a connection's calls."""
+_TIMEOUT = re.compile(rb"(\d{1,9})([HMSmun])")
+_SECONDS = {b"H": 3600, b"M": 60, b"S": 1, b"m": 1e-3, b"u": 1e-6, b"n": 1e-9}
+_UNKNOWN = Method(lambda call, _: call.end(Status(Code.UNIMPLEMENTED, "There is no such method.")))
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self, methods: Mapping[bytes, Method], everyone: set["Connection"]) -> None:
+        """`methods` are by path. The connection is in `everyone` while it is open."""
+        self.link = Link(client=False)
+        self.calls: dict[int, Call] = {}
+        self.congested = False
+        """Whether the client has stopped reading its socket."""
+        self.held: set[Call] = set()
+        """The calls that wait for their client to read."""
+        self._methods, self._everyone = methods, everyone
+        self._silences = 0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._everyone.add(self)
+        self.flush()
+
+    def connection_lost(self, _: Exception | None) -> None:
+        self._everyone.discard(self)
+        self._drop_calls()
+
+    def pause_writing(self) -> None:
+        self.congested = True
+        self._transport.pause_reading()
+
+    def resume_writing(self) -> None:
+        self.congested = False
+        self._transport.resume_reading()
+        self._advance(set())
+
+    def data_received(self, data: bytes) -> None:
+        self._silences = 0
+        try:
+            happened = self.link.receive(data)
+        except ProtocolError:
+            self.close()
+            return
+        # Nothing is sent until every event is taken in: h2 already knows of a later one that has closed the stream.
+        stirred = set()
+        for event in happened:
+            if isinstance(event, events.DataReceived):
+                if call := self.calls.get(event.stream_id):
+                    call.receive(event.data, event.flow_controlled_length)
+                    stirred.add(call)
+                else:
+                    self.link.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+            elif isinstance(event, events.RequestReceived):
+                self._begin(event.stream_id, dict(event.headers))
+            elif isinstance(event, events.StreamEnded) and (call := self.calls.get(event.stream_id)):
+                call.receive_end()
+                stirred.add(call)
+            elif isinstance(event, events.StreamReset) and (call := self.calls.get(event.stream_id)):
+                call.drop()
+            elif isinstance(event, events.ConnectionTerminated):
+                self.close()
+                return
+        self._advance(stirred)
+
+    def flush(self) -> None:
+        if (data := self.link.data_to_send()) and not self._transport.is_closing():
+            self._transport.write(data)
+
+    def check_alive(self) -> None:
+        """Call this at intervals. A client that is silent for one is pinged, and after another, dropped."""
+        self._silences += 1
+        if self._silences > 2:
+            self.close()
+        elif self._silences == 2:
+            self.link.ping(bytes(8))
+            self.flush()
+
+    def close(self) -> None:
+        self.flush()
+        self._everyone.discard(self)
+        self._drop_calls()
+        if self._transport.get_write_buffer_size():
+            self._transport.abort()  # `close` would wait for a client that may never read
+        else:
+            self._transport.close()
+
+    def _begin(self, stream: int, headers: Mapping[bytes, bytes]) -> None:
+        method = self._methods.get(headers.get(b":path", b""), _UNKNOWN)
+        call = self.calls[stream] = Call(self, stream, method, headers.get(b"grpc-encoding", b"identity"))
+        if timeout := _TIMEOUT.fullmatch(headers.get(b"grpc-timeout", b"")):
+            seconds, late = int(timeout[1]) * _SECONDS[timeout[2]], Status(Code.DEADLINE_EXCEEDED)
+            call.when_over.append(asyncio.get_running_loop().call_later(seconds, call.end, late).cancel)
+
+    def _advance(self, calls: set[Call]) -> None:
+        calls |= self.held
+        self.held.clear()
+        for call in calls:
+            if len(call.unread) > CREDIT and sum(len(each.unread) for each in self.calls.values()) > MOST_UNREAD:
+                call.end(Status(Code.RESOURCE_EXHAUSTED, f"This connection has over {MOST_UNREAD} bytes waiting."))
+            call.advance()
+        self.flush()
+
+    def _drop_calls(self) -> None:
+        for call in list(self.calls.values()):
+            call.drop()
