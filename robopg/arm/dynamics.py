@@ -1,15 +1,19 @@
 """The torque that a motion takes, by the recursive Newton-Euler method."""
 
+from typing import Annotated
+
 import numpy as np
 
-from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, as_rows, chain_of, in_base, place, turn_of
+from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, Chain, PerJoint, as_rows, chain_of, in_base, place, turn_of
 from robopg.arm.model import Arm
-from robopg.arm.vectors import ZERO, Quaternion, Triple, cross, dot, plus, rotate, triple
-from robopg.arrays import Floats, inner, kernel, reads, writes
+from robopg.arm.vectors import ZERO, Quaternion, Triple, cross, dot, plus, put, rotate, triple
+from robopg.arrays import Floats
+from robopg.kernels import inner, kernel, load, stack
 
 GRAVITY = 9.81
 
 _CENTER, _INERTIA, _MASS, _ARMATURE, _DAMPING = 0, 3, 9, 10, 11
+Bodies = Annotated[Floats, "joints 12"]
 
 
 @inner
@@ -26,13 +30,13 @@ def _carried(acceleration: Triple, spin: Triple, spin_up: Triple, lever: Triple)
 
 
 @inner
-def fill_torque(
-    bodies: Floats, frames: Floats, velocities: Floats, accelerations: Floats, loads: Floats, torques: Floats
-) -> None:
-    """For links placed at `frames`. `loads` is scratch: (joints, 6)."""
+def fill_torque(bodies: Floats, frames: Floats, velocities: Floats, accelerations: Floats, torques: Floats) -> None:
+    """For links placed at `frames`."""
+    loads = stack(len(frames), 6)
     # A base that accelerates upwards stands in for gravity.
     origin, acceleration, spin, spin_up = ZERO, (0.0, 0.0, GRAVITY), ZERO, ZERO
-    for joint, frame in enumerate(frames):
+    for joint in range(len(frames)):
+        frame = frames[joint]
         body, axis, turn = bodies[joint], triple(frame, AXIS), turn_of(frame)
         acceleration = _carried(acceleration, spin, spin_up, plus(triple(frame, ORIGIN), origin, -1.0))
         spin_up = plus(plus(spin_up, axis, accelerations[joint]), cross(spin, axis), velocities[joint])
@@ -40,8 +44,8 @@ def fill_torque(
         center = in_base(frame, triple(body, _CENTER))
         force = plus(ZERO, _carried(acceleration, spin, spin_up, plus(center, origin, -1.0)), body[_MASS])
         moment = plus(_inertia_times(body, turn, spin_up), cross(spin, _inertia_times(body, turn, spin)), 1.0)
-        for column, value in enumerate(force + plus(moment, cross(center, force), 1.0)):
-            loads[joint, column] = value
+        put(loads[joint], 0, force)
+        put(loads[joint], 3, plus(moment, cross(center, force), 1.0))
     force, moment = ZERO, ZERO
     for joint in range(len(frames) - 1, -1, -1):
         force, moment = plus(force, triple(loads[joint], 0), 1.0), plus(moment, triple(loads[joint], 3), 1.0)
@@ -53,14 +57,14 @@ def fill_torque(
         )
 
 
-@kernel(reads(2), reads(2), reads(2), reads(2), reads(2), writes(2))
+@kernel
 def _torques(
-    chain: Floats, bodies: Floats, poses: Floats, velocities: Floats, accelerations: Floats, torques: Floats
+    chain: Chain, bodies: Bodies, poses: PerJoint, velocities: PerJoint, accelerations: PerJoint, torques: PerJoint
 ) -> None:
-    frames, loads = np.empty((len(chain), FRAME_SIZE)), np.empty((len(chain), 6))
-    for row, pose in enumerate(poses):
-        place(chain, pose, frames)
-        fill_torque(bodies, frames, velocities[row], accelerations[row], loads, torques[row])
+    frames = stack(len(chain), FRAME_SIZE)
+    for arm in range(len(poses)):
+        place(chain, poses[arm], frames)
+        fill_torque(bodies, frames, velocities[arm], accelerations[arm], torques[arm])
 
 
 def bodies_of(arm: Arm) -> Floats:
@@ -72,6 +76,7 @@ class Dynamics:
     """Of the declared arm, with the mean of its two drivetrain estimates and no dry friction."""
 
     def __init__(self, arm: Arm) -> None:
+        load()
         self._chain, self._bodies = chain_of(arm), bodies_of(arm)
 
     def torque(self, position: Floats, velocity: Floats, acceleration: Floats) -> Floats:

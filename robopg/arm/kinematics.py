@@ -5,16 +5,19 @@ spends its time on physics. The tests hold every result to MuJoCo's.
 """
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
-from numba import float64
 
 from robopg.arm.model import Arm
-from robopg.arm.vectors import ZERO, Quaternion, Triple, compose, cross, dot, plus, rotate, triple
-from robopg.arrays import Floats, inner, kernel, reads, writes
+from robopg.arm.vectors import ZERO, Quaternion, Triple, compose, cross, dot, plus, put, rotate, triple
+from robopg.arrays import Floats
+from robopg.kernels import inner, kernel, load, stack
 
 # A chain has a row for each link, in the frame of the link before; `place` gives the same in the base frame.
 ORIGIN, AXIS, TURN, FRAME_SIZE = 0, 3, 6, 10
+Chain = Annotated[Floats, "joints 10"]
+PerJoint = Annotated[Floats, "arms joints"]
 
 
 def chain_of(arm: Arm) -> Floats:
@@ -49,38 +52,59 @@ def in_base(frame: Floats, point: Triple) -> Triple:
 @inner
 def place(chain: Floats, pose: Floats, frames: Floats) -> None:
     origin, turn = ZERO, (1.0, 0.0, 0.0, 0.0)
-    for joint, link in enumerate(chain):
+    for joint in range(len(chain)):
+        link = chain[joint]
         origin = plus(origin, rotate(turn, triple(link, ORIGIN)), 1.0)
         axis, sine = triple(link, AXIS), np.sin(pose[joint] / 2)
         swing = (np.cos(pose[joint] / 2), sine * axis[0], sine * axis[1], sine * axis[2])
         turn = compose(compose(turn, turn_of(link)), swing)
-        for column, value in enumerate(origin + rotate(turn, axis) + turn):
-            frames[joint, column] = value
+        put(frames[joint], ORIGIN, origin)
+        put(frames[joint], AXIS, rotate(turn, axis))
+        frames[joint, TURN] = turn[0]
+        put(frames[joint], TURN + 1, turn[1:])
 
 
-@kernel(reads(2), reads(1), reads(2), writes(2), writes(3))
-def _tool(chain: Floats, offset: Floats, poses: Floats, points: Floats, jacobians: Floats) -> None:
-    frames = np.empty((len(chain), FRAME_SIZE))
-    for row, pose in enumerate(poses):
-        place(chain, pose, frames)
-        point = in_base(frames[-1], triple(offset, 0))
-        points[row, 0], points[row, 1], points[row, 2] = point
-        for joint, frame in enumerate(frames):
-            swing = cross(triple(frame, AXIS), plus(point, triple(frame, ORIGIN), -1.0))
-            jacobians[row, 0, joint], jacobians[row, 1, joint], jacobians[row, 2, joint] = swing
+@inner
+def fill_jacobian(frames: Floats, offset: Triple, jacobian: Floats) -> Triple:
+    """For the point at `offset` in the last of the placed links, which it returns. `jacobian` is (3, joints)."""
+    point = in_base(frames[-1], offset)
+    for joint in range(len(frames)):
+        swing = cross(triple(frames[joint], AXIS), plus(point, triple(frames[joint], ORIGIN), -1.0))
+        jacobian[0, joint], jacobian[1, joint], jacobian[2, joint] = swing
+    return point
 
 
-@kernel(reads(3), reads(2), float64, writes(2))
-def _least_squares(jacobians: Floats, errors: Floats, damping: float, steps: Floats) -> None:
-    for row, jacobian in enumerate(jacobians):
-        a, b, c = (damping**2, 0.0, 0.0), (0.0, damping**2, 0.0), (0.0, 0.0, damping**2)
-        for joint in range(jacobian.shape[1]):
-            column = triple(jacobian[:, joint], 0)
-            a, b, c = plus(a, column, column[0]), plus(b, column, column[1]), plus(c, column, column[2])
-        error = triple(errors[row], 0)
-        force = dot(cross(b, c), error), dot(cross(c, a), error), dot(cross(a, b), error)  # Cramer's rule
-        for joint in range(jacobian.shape[1]):
-            steps[row, joint] = dot(triple(jacobian[:, joint], 0), force) / dot(a, cross(b, c))
+@inner
+def fill_joint_step(jacobian: Floats, error: Triple, damping: float, step: Floats) -> None:
+    a, b, c = (damping * damping, 0.0, 0.0), (0.0, damping * damping, 0.0), (0.0, 0.0, damping * damping)
+    for joint in range(len(step)):
+        column = jacobian[0, joint], jacobian[1, joint], jacobian[2, joint]
+        a, b, c = plus(a, column, column[0]), plus(b, column, column[1]), plus(c, column, column[2])
+    force = dot(cross(b, c), error), dot(cross(c, a), error), dot(cross(a, b), error)  # Cramer's rule
+    for joint in range(len(step)):
+        step[joint] = dot((jacobian[0, joint], jacobian[1, joint], jacobian[2, joint]), force) / dot(a, cross(b, c))
+
+
+@kernel
+def _tool(
+    chain: Chain,
+    offset: Annotated[Floats, "3"],
+    poses: PerJoint,
+    points: Annotated[Floats, "arms 3"],
+    jacobians: Annotated[Floats, "arms 3 joints"],
+) -> None:
+    frames = stack(len(chain), FRAME_SIZE)
+    for arm in range(len(poses)):
+        place(chain, poses[arm], frames)
+        put(points[arm], 0, fill_jacobian(frames, triple(offset, 0), jacobians[arm]))
+
+
+@kernel
+def _joint_steps(
+    jacobians: Annotated[Floats, "arms 3 joints"], errors: Annotated[Floats, "arms 3"], damping: float, steps: PerJoint
+) -> None:
+    for arm in range(len(errors)):
+        fill_joint_step(jacobians[arm], triple(errors[arm], 0), damping, steps[arm])
 
 
 def joint_step(jacobian: Floats, error: Floats, damping: float) -> Floats:
@@ -88,24 +112,23 @@ def joint_step(jacobian: Floats, error: Floats, damping: float) -> Floats:
 
     Shapes: (arms, 3, joints) and (arms, 3) give (arms, joints).
     """
-    if error.shape != jacobian.shape[:2] or error.shape[1] != 3:
-        raise ValueError(f"Expected errors of shape ({len(jacobian)}, 3), got {error.shape}.")
-    steps = np.empty((len(error), jacobian.shape[2]))
-    _least_squares(jacobian, error, damping, steps)
+    steps = np.empty((len(error), jacobian.shape[-1]))
+    _joint_steps(np.ascontiguousarray(jacobian, float), np.ascontiguousarray(error, float), damping, steps)
     return steps
 
 
 def as_rows(values: Floats, joints: int) -> Floats:
     if values.shape[-1] != joints:
         raise ValueError(f"Expected {joints} joints, got shape {values.shape}.")
-    return values.reshape(-1, joints)
+    return np.ascontiguousarray(values, float).reshape(-1, joints)
 
 
 class Kinematics:
     """Poses have shape (..., joints), in rad."""
 
     def __init__(self, arm: Arm) -> None:
-        self._chain, self._offset = chain_of(arm), np.array(arm.tool)
+        load()
+        self._chain, self._offset = chain_of(arm), np.array(arm.tool, float)
 
     def tool(self, pose: Floats) -> Floats:
         """The tool point in the base frame: (..., 3), m."""

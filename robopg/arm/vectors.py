@@ -1,6 +1,7 @@
 """Vectors and quaternions as tuples, which kernels keep in registers."""
 
-from robopg.arrays import Floats, inner
+from robopg.arrays import Floats
+from robopg.kernels import inner
 
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -26,6 +27,11 @@ def plus(a: Triple, b: Triple, scale: float) -> Triple:
 @inner
 def triple(values: Floats, first: int) -> Triple:
     return values[first], values[first + 1], values[first + 2]
+
+
+@inner
+def put(values: Floats, first: int, vector: Triple) -> None:
+    values[first], values[first + 1], values[first + 2] = vector
 
 
 @inner

@@ -1,30 +1,32 @@
 """How much room a pose has to the floor, the keep-outs, the workspace's walls and the arm itself."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.kinematics import in_base, levers
-from robopg.arm.vectors import Triple, dot, plus, triple
-from robopg.arrays import Floats, Integers, inner
+from robopg.arm.vectors import Triple, dot, plus, put, triple
+from robopg.arrays import Floats, Integers
 from robopg.control.limit import Limit
+from robopg.kernels import inner, stack
 
 _WALLS, _FLOOR, _KEEP_OUT, _SELF = Limit.WORKSPACE.value, Limit.FLOOR.value, Limit.KEEP_OUT.value, Limit.SELF.value
 _START, _END, _RADIUS, _LINK = 0, 3, 6, 7
-_FAR = 0.1
+FAR = 0.1
+"""More room than this is not worth working out closely, m."""
 _NARROWINGS = 16
 _GOLDEN = (5**0.5 - 1) / 2
 
 
 class Shapes(NamedTuple):
-    capsules: Floats
+    capsules: Annotated[Floats, "capsules 8"]
     """A row each: start, end, radius and link (−1 for the base). The last is the tool point."""
-    boxes: Floats
+    boxes: Annotated[Floats, "boxes 7"]
     """A row each: low, high. The first is the workspace's, with the floor as its seventh value."""
-    pairs: Integers
+    pairs: Annotated[Integers, "pairs 3"]
     """A row each: the `Limit`, a capsule, and the other capsule or the box."""
     clearance: float
 
@@ -77,7 +79,7 @@ def line_to_box(start: Triple, along: Triple, box: Floats, enough: float) -> flo
     """
     length = np.sqrt(dot(along, along))
     rough = _to_box(plus(start, along, 0.5), box) - length / 2
-    if rough > enough:
+    if rough > enough + length / 2000:
         return rough
     low, high = 0.0, 1.0
     left, right = _to_box(plus(start, along, 1 - _GOLDEN), box), _to_box(plus(start, along, _GOLDEN), box)
@@ -105,26 +107,47 @@ def line_to_line(start: Triple, along: Triple, other_start: Triple, other_along:
 
 
 @inner
-def fill_room(shapes: Shapes, frames: Floats, lines: Floats, room: Floats) -> None:
-    """Each pair's distance less the clearance, for links placed at `frames`. `lines` is scratch: (capsules, 6)."""
+def place_lines(shapes: Shapes, frames: Floats, lines: Floats) -> None:
+    """Each capsule's start, and the way from there to its end, for links placed at `frames`: (capsules, 6)."""
     for index in range(len(shapes.capsules)):
         capsule = shapes.capsules[index]
         start, end, link = triple(capsule, _START), triple(capsule, _END), int(capsule[_LINK])
         if link >= 0:
             start, end = in_base(frames[link], start), in_base(frames[link], end)
-        lines[index, 0], lines[index, 1], lines[index, 2] = start
-        lines[index, 3], lines[index, 4], lines[index, 5] = plus(end, start, -1.0)
-    for row in range(len(shapes.pairs)):
-        kind, index, partner = shapes.pairs[row, 0], shapes.pairs[row, 1], shapes.pairs[row, 2]
-        start, along = triple(lines[index], 0), triple(lines[index], 3)
-        needed = shapes.capsules[index, _RADIUS] + shapes.clearance
-        if kind == _WALLS:
-            distance = -_to_box(start, shapes.boxes[0])
-        elif kind == _FLOOR:
-            distance = start[2] + min(along[2], 0.0) - shapes.boxes[0, 6]
-        elif kind == _KEEP_OUT:
-            distance = line_to_box(start, along, shapes.boxes[partner], needed + _FAR)
-        else:
-            distance = line_to_line(start, along, triple(lines[partner], 0), triple(lines[partner], 3))
-            distance -= shapes.capsules[partner, _RADIUS]
-        room[row] = distance - needed
+        put(lines[index], 0, start)
+        put(lines[index], 3, plus(end, start, -1.0))
+
+
+@inner
+def room_of(shapes: Shapes, pair: int, start: Triple, along: Triple, lines: Floats, enough: float) -> float:
+    """A pair's distance less the clearance, with its capsule on the given line. Over `enough` it may be too low."""
+    kind, index, partner = shapes.pairs[pair, 0], shapes.pairs[pair, 1], shapes.pairs[pair, 2]
+    needed = shapes.capsules[index, _RADIUS] + shapes.clearance
+    if kind == _WALLS:
+        distance = -_to_box(start, shapes.boxes[0])
+    elif kind == _FLOOR:
+        distance = start[2] + min(along[2], 0.0) - shapes.boxes[0, 6]
+    elif kind == _KEEP_OUT:
+        distance = line_to_box(start, along, shapes.boxes[partner], needed + enough)
+    else:
+        distance = line_to_line(start, along, triple(lines[partner], 0), triple(lines[partner], 3))
+        distance -= shapes.capsules[partner, _RADIUS]
+    return distance - needed
+
+
+@inner
+def joints_between(shapes: Shapes, pair: int) -> range:
+    """The joints that move a pair's capsule, and not what it is checked against."""
+    kind, index, partner = shapes.pairs[pair, 0], shapes.pairs[pair, 1], shapes.pairs[pair, 2]
+    first = int(shapes.capsules[partner, _LINK]) + 1 if kind == _SELF else 0
+    return range(first, int(shapes.capsules[index, _LINK]) + 1)
+
+
+@inner
+def fill_room(shapes: Shapes, frames: Floats, room: Floats) -> None:
+    """Every pair's room, for links placed at `frames`."""
+    lines = stack(len(shapes.capsules), 6)
+    place_lines(shapes, frames, lines)
+    for pair in range(len(shapes.pairs)):
+        line = lines[shapes.pairs[pair, 1]]
+        room[pair] = room_of(shapes, pair, triple(line, 0), triple(line, 3), lines, FAR)

@@ -1,6 +1,6 @@
 """The envelope's first stage: the limits that each joint keeps by itself."""
 
-from robopg.arrays import Floats, inner
+from robopg.arrays import Floats
 from robopg.control.limit import Limit
 from robopg.control.profile import (
     CHANGE,
@@ -15,6 +15,7 @@ from robopg.control.profile import (
     landing_acceleration,
     next_acceleration,
 )
+from robopg.kernels import inner
 
 _POSITION, _SPEED, _LEAD = Limit.POSITION.value, Limit.SPEED.value, Limit.LEAD.value
 _ACCELERATION, _JERK = Limit.ACCELERATION.value, Limit.JERK.value

@@ -4,20 +4,25 @@ A tick passes only if braking from it stays inside every limit. Otherwise it is 
 tick before proved safe goes on. So a safe way to rest always exists, and to hold is to take it.
 """
 
+import threading
+from functools import partial
+from typing import Annotated, NamedTuple
+
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arm.kinematics import as_rows
-from robopg.arrays import Bools, Flags, Floats, kernel
+from robopg.arm.kinematics import FRAME_SIZE, PerJoint, as_rows, place
+from robopg.arrays import Bools, Flags, Floats
+from robopg.control.clearance import fill_room
 from robopg.control.each_joint import joint_tick
 from robopg.control.limit import Limit
 from robopg.control.margins import Margins, margins_of
-from robopg.control.nearness import repulsion_at, room_at
-from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
+from robopg.control.profile import CHANGE, MOST, SPEED, after_tick, next_acceleration, peak_speed
 from robopg.control.state import Command
-from robopg.control.whole_arm import keep_margins, new_work
+from robopg.control.whole_arm import Work, keep_margins, new_work
+from robopg.kernels import inner, kernel, load, stack
 
-__all__ = ["STALE_TICKS", "Envelope", "Limit"]
+__all__ = ["STALE_TICKS", "Envelope", "Limit", "braking_ticks"]
 
 STALE_TICKS = 6
 """A measurement older than this many bus ticks is refused."""
@@ -25,57 +30,127 @@ STALE_TICKS = 6
 _NOT_FINITE, _STALE = Limit.NOT_FINITE.value, Limit.STALE.value
 
 
-@kernel()
-def _advance(
-    limits: Floats, margins: Margins, dt: float, longest: int, given: Floats, path: Floats, acted: Flags
+Paths = Annotated[Floats, "3 arms ticks joints"]
+"""Positions, velocities and accelerations."""
+Acted = Annotated[Flags, "arms joints"]
+
+
+class Bounds(NamedTuple):
+    """An envelope, as kernels take it."""
+
+    limits: Annotated[Floats, "joints 6"]
+    margins: Margins
+    dt: float
+
+
+@inner
+def is_fresh(age: float, dt: float) -> bool:
+    return 0 <= age <= STALE_TICKS * dt
+
+
+@inner
+def advance_arm(
+    bounds: Bounds,
+    work: Work,
+    command: tuple[Floats, Floats, Floats],
+    targets: Floats,
+    measured: Floats,
+    age: float,
+    arm: int,
+    paths: Floats,
+    acted: Flags,
 ) -> None:
-    """A row of `given` is an arm's state, then its target velocities, its measured positions and their age."""
+    """`Envelope.advance` for one arm, which is number `arm` in `paths`."""
+    limits, margins, dt = bounds
     joints = len(limits)
-    work, wanted, brake = new_work(margins, longest), np.empty(joints), np.empty(joints)
-    for arm in range(len(given)):
-        state, targets, measured = given[arm, : 3 * joints], given[arm, 3 * joints :], given[arm, 4 * joints :]
-        refused = 0 if 0 <= given[arm, -1] <= STALE_TICKS * dt else _STALE
+    state, wanted, brake = stack(3 * joints), stack(joints), stack(joints)
+    refused = 0 if is_fresh(age, dt) else _STALE
+    for joint in range(joints):
+        for part in range(3):
+            state[part * joints + joint] = command[part][joint]
+        if not (np.isfinite(targets[joint]) and np.isfinite(measured[joint])):
+            refused |= _NOT_FINITE
+    acted[:] = refused
+    for tick in range(paths.shape[2]):
+        braking = True
         for joint in range(joints):
-            if not (np.isfinite(targets[joint]) and np.isfinite(measured[joint])):
-                refused |= _NOT_FINITE
-        acted[arm] = refused
-        for tick in range(path.shape[2]):
-            braking = True
-            for joint in range(joints):
-                position, velocity, acceleration = state[joint], state[joints + joint], state[2 * joints + joint]
-                target, own = 0.0 if refused else targets[joint], limits[joint]
-                wanted[joint], why = joint_tick(position, velocity, acceleration, target, measured[joint], own, dt)
-                brake[joint] = next_acceleration(velocity, acceleration, 0.0, own[MOST], own[CHANGE], dt)
-                acted[arm, joint] |= why
-                braking &= wanted[joint] == brake[joint]
-            if not braking:
-                keep_margins(margins, limits, dt, state, wanted, brake, work, acted[arm])
-            for joint in range(joints):
-                state[joint], state[joints + joint] = after_tick(state[joint], state[joints + joint], wanted[joint], dt)
-                state[2 * joints + joint] = wanted[joint]
-                for part in range(3):
-                    path[part, arm, tick, joint] = state[part * joints + joint]
+            position, velocity, acceleration = state[joint], state[joints + joint], state[2 * joints + joint]
+            target, own = 0.0 if refused else targets[joint], limits[joint]
+            wanted[joint], why = joint_tick(position, velocity, acceleration, target, measured[joint], own, dt)
+            brake[joint] = next_acceleration(velocity, acceleration, 0.0, own[MOST], own[CHANGE], dt)
+            acted[joint] |= why
+            braking &= wanted[joint] == brake[joint]
+        if not braking:
+            keep_margins(margins, limits, dt, state, wanted, brake, work, acted)
+        for joint in range(joints):
+            state[joint], state[joints + joint] = after_tick(state[joint], state[joints + joint], wanted[joint], dt)
+            state[2 * joints + joint] = wanted[joint]
+            for part in range(3):
+                paths[part, arm, tick, joint] = state[part * joints + joint]
+
+
+@kernel
+def _advance(
+    bounds: Bounds,
+    work: Work,
+    position: PerJoint,
+    velocity: PerJoint,
+    acceleration: PerJoint,
+    targets: PerJoint,
+    measured: PerJoint,
+    age: Annotated[Floats, "arms"],
+    paths: Paths,
+    acted: Acted,
+) -> None:
+    for arm in range(len(age)):
+        command = position[arm], velocity[arm], acceleration[arm]
+        advance_arm(bounds, work, command, targets[arm], measured[arm], age[arm], arm, paths, acted[arm])
+
+
+@kernel
+def _admit(
+    limits: Annotated[Floats, "joints 6"],
+    dt: float,
+    position: PerJoint,
+    velocity: PerJoint,
+    acceleration: PerJoint,
+    admitted: Annotated[Bools, "arms"],
+) -> None:
+    for arm in range(len(admitted)):
+        admitted[arm] = True
+        for joint in range(len(limits)):
+            speed = peak_speed(velocity[arm, joint], acceleration[arm, joint], limits[joint, CHANGE], dt)
+            inside = (
+                speed <= limits[joint, SPEED] + 1e-9 and abs(acceleration[arm, joint]) <= limits[joint, MOST] + 1e-9
+            )
+            admitted[arm] &= inside and np.isfinite(position[arm, joint])
+
+
+@kernel
+def _room(margins: Margins, poses: PerJoint, room: Annotated[Floats, "arms pairs"]) -> None:
+    frames = stack(len(margins.chain), FRAME_SIZE)
+    for arm in range(len(poses)):
+        place(margins.chain, poses[arm], frames)
+        fill_room(margins.shapes, frames, room[arm])
+
+
+class _OwnWork(threading.local):
+    def __init__(self, margins: Margins, longest: int) -> None:
+        self.work = new_work(margins, longest)
 
 
 class Envelope:
-    """Every limit of an arm file. It keeps no state of its own."""
+    """Every limit of an arm file. It keeps no state of its own, and threads may share it."""
 
     def __init__(self, arm: Arm) -> None:
+        load()
         self.tick = arm.tick
         self.lowest, self.highest = arm.column("limits.lowest_command"), arm.column("limits.highest_command")
         self.speed, self.acceleration = arm.column("limits.speed"), arm.column("limits.acceleration")
-        self._change = arm.column("limits.jerk") * arm.tick
-        self._limits = np.column_stack(
-            [self.lowest, self.highest, self.speed, self.acceleration, self._change, arm.column("limits.lead")]
-        )
-        self._margins = margins_of(arm)
-        self._longest = (
-            int((self.speed / (self.acceleration * arm.tick) + 3 * self.acceleration / self._change).max()) + 8
-        )
-        home = arm.column("home")[None]
-        self.advance(Command.at_rest(home), 0 * home, home, np.zeros(1), 1)  # compile now, not with the arm moving
-        self.room(home)
-        self.repulsion(home, 1.0)
+        change, lead = arm.column("limits.jerk") * arm.tick, arm.column("limits.lead")
+        limits = np.column_stack([self.lowest, self.highest, self.speed, self.acceleration, change, lead])
+        self.bounds = Bounds(limits, margins_of(arm), arm.tick)
+        self.per_thread = _OwnWork(self.bounds.margins, braking_ticks(arm) + 8)
 
     def advance(
         self, command: Command, velocity: Floats, measured: Floats, age: Floats, ticks: int
@@ -86,32 +161,32 @@ class Envelope:
         `age` (arms,) is the measurement's. If any of an arm's values is stale or not finite, all of its joints brake.
         Returns the path, (arms, ticks, joints), and each joint's `Limit`s, (arms, joints).
         """
-        shape = (len(age), len(self._limits))
-        for array in (*command, velocity, measured):
-            if array.shape != shape:
-                raise ValueError(f"Expected arrays of shape {shape}, got {array.shape}.")
-        path, acted = np.empty((3, shape[0], ticks, shape[1])), np.empty(shape, np.uint16)
-        given = np.concatenate([*command, velocity, measured, age[:, None]], axis=1, dtype=np.float64)
-        _advance(self._limits, self._margins, self.tick, self._longest, np.ascontiguousarray(given), path, acted)
-        return Command(path[0], path[1], path[2]), acted
+        arms, joints = len(age), len(self.speed)
+        paths, acted = np.empty((3, arms, ticks, joints)), np.empty((arms, joints), np.uint16)
+        position, speed, acceleration, velocity, measured, age = map(_plain, (*command, velocity, measured, age))
+        work = self.per_thread.work
+        _advance(self.bounds, work, position, speed, acceleration, velocity, measured, age, paths, acted)
+        return Command(paths[0], paths[1], paths[2]), acted
 
     def room(self, poses: Floats) -> Floats:
         """How much further than the clearance each checked pair of shapes is apart: (poses, pairs), m."""
-        return room_at(self._margins, self._copied(poses))
-
-    def repulsion(self, poses: Floats, near: float) -> Floats:
-        """Σ (1 − room/near)·∂room/∂pose over the pairs with less room than `near`: (poses, joints), m/rad."""
-        return repulsion_at(self._margins, self._copied(poses), near)
-
-    def _copied(self, poses: Floats) -> Floats:
-        return np.array(as_rows(poses, len(self._limits)), np.float64, order="C")
+        poses, margins = as_rows(poses, len(self.speed)), self.bounds.margins
+        room = np.empty((len(poses), len(margins.shapes.pairs)))
+        _room(margins, poses, room)
+        return room
 
     def admits(self, command: Command) -> Bools:
         """Whether each arm's command, which came from elsewhere, can brake without breaking a limit on its motion."""
-        _, velocity, acceleration = command
-        with np.errstate(all="ignore"):
-            easing = np.floor(np.abs(acceleration) / self._change)
-            gain = self.tick * easing * (np.abs(acceleration) - self._change * (easing + 1) / 2)
-            peak = np.maximum(np.abs(velocity), np.abs(velocity + np.copysign(gain, acceleration)))
-        inside = (peak <= self.speed + 1e-9) & (np.abs(acceleration) <= self.acceleration + 1e-9)
-        return np.asarray((inside & np.isfinite(command.position)).all(axis=-1))
+        position, velocity, acceleration = map(_plain, command)
+        admitted = np.empty(len(position), bool)
+        _admit(self.bounds.limits, self.tick, position, velocity, acceleration, admitted)
+        return admitted
+
+
+def braking_ticks(arm: Arm) -> int:
+    """No command that the envelope admits takes longer than this to brake, but for a few ticks of rounding."""
+    speed, most, jerk = (arm.column(f"limits.{name}") for name in ("speed", "acceleration", "jerk"))
+    return round((speed / most + 3 * most / jerk).max() * arm.rate)
+
+
+_plain = partial(np.ascontiguousarray, dtype=np.float64)

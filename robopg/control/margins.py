@@ -4,35 +4,30 @@ The first rows are the pairs of shapes; then come tool speed, and each joint's t
 joint's position, then velocity, then acceleration.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arm.dynamics import GRAVITY, bodies_of, fill_torque
-from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, chain_of, in_base, levers, place
+from robopg.arm.dynamics import GRAVITY, Bodies, bodies_of, fill_torque
+from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, Chain, chain_of, in_base, levers, place
 from robopg.arm.vectors import ZERO, cross, dot, plus, triple
-from robopg.arrays import Floats, Integers, inner, kernel
+from robopg.arrays import Floats, Integers
 from robopg.control.clearance import Shapes, fill_room, shapes_of
 from robopg.control.limit import Limit
+from robopg.kernels import inner, stack
 
 
 class Margins(NamedTuple):
-    chain: Floats
-    bodies: Floats
+    chain: Chain
+    bodies: Bodies
     shapes: Shapes
     tool_speed: float
-    effort: Floats
-    slopes: Floats
-    """(rows, state): a bound on how much each margin changes with each value of the state."""
-    limits: Integers
+    effort: Annotated[Floats, "joints"]
+    slopes: Annotated[Floats, "rows state"]
+    """A bound on how much each margin changes with each value of the state."""
+    limits: Annotated[Integers, "rows"]
     """Each row's `Limit`."""
-
-
-class Scratch(NamedTuple):
-    frames: Floats
-    lines: Floats
-    loads: Floats
 
 
 def margins_of(arm: Arm) -> Margins:
@@ -65,19 +60,13 @@ def _torque_slopes(arm: Arm, outer: Integers) -> Floats:
     return np.hstack([by_pose, 2 * coriolis + damping, inertia + armature])
 
 
-@kernel()
-def new_scratch(margins: Margins) -> Scratch:
-    joints = len(margins.chain)
-    return Scratch(np.empty((joints, FRAME_SIZE)), np.empty((len(margins.shapes.capsules), 6)), np.empty((joints, 6)))
-
-
 @inner
-def fill_margins(margins: Margins, state: Floats, moving: bool, scratch: Scratch, values: Floats) -> None:
+def fill_margins(margins: Margins, state: Floats, moving: bool, values: Floats) -> None:
     """The rows that depend on motion, or else those that depend on the pose alone."""
-    joints, first, frames = len(margins.chain), len(margins.shapes.pairs), scratch.frames
+    joints, first, frames = len(margins.chain), len(margins.shapes.pairs), stack(len(margins.chain), FRAME_SIZE)
     place(margins.chain, state, frames)
     if not moving:
-        fill_room(margins.shapes, frames, scratch.lines, values)
+        fill_room(margins.shapes, frames, values)
         return
     tool, motion = in_base(frames[-1], triple(margins.shapes.capsules[-1], 0)), ZERO
     for joint in range(joints):
@@ -85,6 +74,6 @@ def fill_margins(margins: Margins, state: Floats, moving: bool, scratch: Scratch
         motion = plus(motion, swing, state[joints + joint])
     values[first] = margins.tool_speed - np.sqrt(dot(motion, motion))
     torques = values[first + 1 :]
-    fill_torque(margins.bodies, frames, state[joints:], state[2 * joints :], scratch.loads, torques)
+    fill_torque(margins.bodies, frames, state[joints:], state[2 * joints :], torques)
     for joint in range(joints):
         torques[joint] = margins.effort[joint] - abs(torques[joint])

@@ -1,37 +1,30 @@
 """How near a pose is to what the envelope guards, and which way leads away from it."""
 
-import numpy as np
+import math
 
-from robopg.arm.kinematics import place
-from robopg.arrays import Floats, kernel
-from robopg.control.clearance import Shapes, fill_room
-from robopg.control.margins import Margins, fill_margins, new_scratch
+from robopg.arm.kinematics import AXIS, ORIGIN
+from robopg.arm.vectors import plus, rotate, triple
+from robopg.arrays import Floats
+from robopg.control.clearance import Shapes, joints_between, place_lines, room_of
+from robopg.kernels import inner, stack
 
 _NUDGE = 0.01
 
 
-@kernel()
-def room_at(margins: Margins, poses: Floats) -> Floats:
-    scratch, room = new_scratch(margins), np.empty((len(poses), len(margins.shapes.pairs)))
-    for row in range(len(poses)):
-        fill_margins(margins, poses[row], False, scratch, room[row])
-    return room
-
-
-@kernel()
-def repulsion_at(margins: Margins, poses: Floats, near: float) -> Floats:
-    scratch, push = new_scratch(margins), np.zeros(poses.shape)
-    capsules, boxes, pairs, clearance = margins.shapes
-    room, nudged = np.empty(len(pairs)), np.empty(len(pairs))
-    for row in range(len(poses)):
-        fill_margins(margins, poses[row], False, scratch, room)
-        close = np.flatnonzero(room < near)
-        shapes = Shapes(capsules, boxes, pairs[close], clearance)
-        for joint in range(poses.shape[1] if len(close) else 0):
-            poses[row, joint] += _NUDGE
-            place(margins.chain, poses[row], scratch.frames)
-            fill_room(shapes, scratch.frames, scratch.lines, nudged)
-            poses[row, joint] -= _NUDGE
-            for index, pair in enumerate(close):
-                push[row, joint] += (1 - room[pair] / near) * (nudged[index] - room[pair]) / _NUDGE
-    return push
+@inner
+def fill_repulsion(shapes: Shapes, frames: Floats, near: float, push: Floats) -> None:
+    """Σ (1 − room/near)·∂room/∂pose over the pairs with less room than `near`, for links placed at `frames`; m/rad."""
+    lines, cosine, sine = stack(len(shapes.capsules), 6), math.cos(_NUDGE / 2), math.sin(_NUDGE / 2)
+    place_lines(shapes, frames, lines)
+    push[:] = 0.0
+    for pair in range(len(shapes.pairs)):
+        line = lines[shapes.pairs[pair, 1]]
+        start, along = triple(line, 0), triple(line, 3)
+        room = room_of(shapes, pair, start, along, lines, near)
+        if room < near:
+            for joint in joints_between(shapes, pair):
+                origin, (x, y, z) = triple(frames[joint], ORIGIN), triple(frames[joint], AXIS)
+                turn = cosine, sine * x, sine * y, sine * z
+                moved = plus(origin, rotate(turn, plus(start, origin, -1.0)), 1.0)
+                nudged = room_of(shapes, pair, moved, rotate(turn, along), lines, math.inf)
+                push[joint] += (1 - room / near) * (nudged - room) / _NUDGE

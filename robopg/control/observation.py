@@ -1,16 +1,24 @@
-"""Observations are declared as a list of terms; this file is what each term means."""
+"""Observations are declared as a list of terms; this file is what each term means.
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+A new term is a `_Kind`, its `_Form`, and a branch in `_fill_term`.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum, auto
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import PositiveInt, model_validator
 
 from robopg.arm import Arm
-from robopg.arm.kinematics import Kinematics, joint_step
-from robopg.arrays import Floats, Singles
-from robopg.control.envelope import Envelope
-from robopg.control.state import ArmState
+from robopg.arm.kinematics import FRAME_SIZE, fill_jacobian, fill_joint_step, place
+from robopg.arm.vectors import Triple, plus, put, triple
+from robopg.arrays import Floats, Integers, Singles
+from robopg.control.envelope import Bounds
+from robopg.control.nearness import fill_repulsion
+from robopg.control.profile import HIGHEST, LOWEST
+from robopg.control.state import PackedStates, command_of, input_of, measurement_of
+from robopg.kernels import inner, kernel, stack
 from robopg.settings import Settings
 
 # Part of the policy file's format: a stored policy was trained on these numbers.
@@ -19,60 +27,139 @@ _SOFT_ANGLE = 0.1
 _DAMPING = 0.05
 _NEAR_THE_END = 0.15
 _NEAR = 0.05
-_REPULSION = 1.0
 
 
-class _Known(NamedTuple):
-    state: ArmState
-    tool: Floats
-    jacobian: Floats
-    envelope: Envelope
+class _Kind(IntEnum):
+    joint_position = auto()
+    joint_velocity = auto()
+    command_velocity = auto()
+    command_acceleration = auto()
+    command_lead = auto()
+    tool_position = auto()
+    tool_error = auto()
+    tool_direction = auto()
+    joint_direction = auto()
 
 
-def _softened(vector: Floats, softness: float) -> Floats:
+class _Form(NamedTuple):
+    unit: str
+    size: int | None = None
+    """None: one for each joint."""
+    needs_input: bool = False
+
+
+_FORMS = {
+    _Kind.joint_position: _Form("rad"),
+    _Kind.joint_velocity: _Form("rad/s"),
+    _Kind.command_velocity: _Form("rad/s"),
+    _Kind.command_acceleration: _Form("rad/s^2"),
+    _Kind.command_lead: _Form("rad"),
+    _Kind.tool_position: _Form("m", 3),
+    _Kind.tool_error: _Form("m", 3, needs_input=True),
+    _Kind.tool_direction: _Form("1", 3, needs_input=True),
+    _Kind.joint_direction: _Form("1", needs_input=True),
+}
+
+
+@inner
+def _fill_term(
+    kind: int, point: Triple, bounds: Bounds, state: Floats, tool: Triple, jacobian: Floats, values: Floats
+) -> None:
+    """`point` is the term's input, if it has one."""
+    position, velocity, _ = measurement_of(state, len(bounds.limits))
+    command_position, command_velocity, command_acceleration = command_of(state, len(bounds.limits))
+    if kind == _Kind.joint_position:
+        _copy(position, values)
+    elif kind == _Kind.joint_velocity:
+        _copy(velocity, values)
+    elif kind == _Kind.command_velocity:
+        _copy(command_velocity, values)
+    elif kind == _Kind.command_acceleration:
+        _copy(command_acceleration, values)
+    elif kind == _Kind.command_lead:
+        for joint in range(len(values)):
+            values[joint] = command_position[joint] - position[joint]
+    elif kind == _Kind.tool_position:
+        put(values, 0, tool)
+    elif kind == _Kind.tool_error:
+        put(values, 0, plus(point, tool, -1.0))
+    elif kind == _Kind.tool_direction:
+        put(values, 0, plus(point, tool, -1.0))
+        _soften(values, _SOFT_DISTANCE)
+    elif kind == _Kind.joint_direction:
+        _joint_direction(bounds, command_position, jacobian, plus(point, tool, -1.0), values)
+
+
+@inner
+def _copy(source: Floats, values: Floats) -> None:
+    for index in range(len(values)):
+        values[index] = source[index]
+
+
+@inner
+def _soften(vector: Floats, softness: float) -> None:
     """A direction from afar and a magnified vector up close, so that one input resolves metres and millimetres."""
-    return vector / (np.sqrt((vector * vector).sum(axis=1, keepdims=True)) + softness)
+    squares = 0.0
+    for value in vector:
+        squares += value * value
+    for index in range(len(vector)):
+        vector[index] /= np.sqrt(squares) + softness
 
 
-def _error(known: _Known, name: str) -> Floats:
-    return known.state.inputs[name].value - known.tool
-
-
-def _joint_direction(known: _Known, name: str) -> Floats:
+@inner
+def _joint_direction(bounds: Bounds, pose: Floats, jacobian: Floats, error: Triple, step: Floats) -> None:
     """The joint motion that takes the tool to a point, with the spare joints moving away from whatever the arm is near.
 
     A joint that nears the end of its range takes less and less part.
     """
-    error, envelope, pose = _error(known, name), known.envelope, known.state.command.position
-    away = _REPULSION * envelope.repulsion(pose, _NEAR)
-
-    def step(jacobian: Floats, away: Floats) -> Floats:
-        return away + joint_step(jacobian, error - (jacobian @ away[..., None])[..., 0], _DAMPING)
-
-    left = np.where(step(known.jacobian, away) > 0, envelope.highest - pose, pose - envelope.lowest)
-    share = np.minimum(np.maximum(left, 0) / _NEAR_THE_END, 1)
-    return _softened(share * step(known.jacobian * share[:, None], share * away), _SOFT_ANGLE)
-
-
-class _Kind(NamedTuple):
-    unit: str
-    size: int | None
-    """None: one for each joint."""
-    compute: Callable[[_Known, str], Floats]
-    needs_input: bool = False
+    joints, limits = len(pose), bounds.limits
+    frames, away, shares, faded = stack(joints, FRAME_SIZE), stack(joints), stack(joints), stack(3, joints)
+    place(bounds.margins.chain, pose, frames)
+    fill_repulsion(bounds.margins.shapes, frames, _NEAR, away)
+    _step_from(away, jacobian, error, step)
+    for joint in range(joints):
+        left = limits[joint, HIGHEST] - pose[joint] if step[joint] > 0 else pose[joint] - limits[joint, LOWEST]
+        shares[joint] = np.minimum(np.maximum(left, 0.0) / _NEAR_THE_END, 1.0)
+        away[joint] *= shares[joint]
+        for axis in range(3):
+            faded[axis, joint] = jacobian[axis, joint] * shares[joint]
+    _step_from(away, faded, error, step)
+    for joint in range(joints):
+        step[joint] *= shares[joint]
+    _soften(step, _SOFT_ANGLE)
 
 
-_KINDS = {
-    "joint_position": _Kind("rad", None, lambda known, _: known.state.position),
-    "joint_velocity": _Kind("rad/s", None, lambda known, _: known.state.velocity),
-    "command_velocity": _Kind("rad/s", None, lambda known, _: known.state.command.velocity),
-    "command_acceleration": _Kind("rad/s^2", None, lambda known, _: known.state.command.acceleration),
-    "command_lead": _Kind("rad", None, lambda known, _: known.state.command.position - known.state.position),
-    "tool_position": _Kind("m", 3, lambda known, _: known.tool),
-    "tool_error": _Kind("m", 3, _error, needs_input=True),
-    "tool_direction": _Kind("1", 3, lambda known, name: _softened(_error(known, name), _SOFT_DISTANCE), True),
-    "joint_direction": _Kind("1", None, _joint_direction, needs_input=True),
-}
+@inner
+def _step_from(away: Floats, jacobian: Floats, error: Triple, step: Floats) -> None:
+    """`away`, and then what it takes to move the tool by `error` all the same."""
+    for joint in range(len(away)):
+        error = plus(error, (jacobian[0, joint], jacobian[1, joint], jacobian[2, joint]), -away[joint])
+    fill_joint_step(jacobian, error, _DAMPING, step)
+    for joint in range(len(away)):
+        step[joint] += away[joint]
+
+
+@kernel
+def observe(
+    terms: Annotated[Integers, "terms 3"],
+    bounds: Bounds,
+    states: PackedStates,
+    observations: Annotated[Singles, "arms features"],
+) -> None:
+    """The terms side by side. `terms` is from `term_table`."""
+    joints, margins = len(bounds.limits), bounds.margins
+    frames, jacobian, values = stack(joints, FRAME_SIZE), stack(3, joints), stack(joints + 3)
+    for arm in range(len(states)):
+        state, first = states[arm], 0
+        place(margins.chain, measurement_of(state, joints)[0], frames)
+        tool = fill_jacobian(frames, triple(margins.shapes.capsules[-1], 0), jacobian)
+        for term in range(len(terms)):
+            kind, size, named = terms[term, 0], terms[term, 1], terms[term, 2]
+            point = input_of(state, joints, named)[0] if named >= 0 else tool
+            _fill_term(kind, point, bounds, state, tool, jacobian, values[:size])
+            for index in range(size):
+                observations[arm, first + index] = values[index]
+            first += size
 
 
 class Term(Settings):
@@ -84,18 +171,18 @@ class Term(Settings):
 
     @classmethod
     def of(cls, kind: str, arm: Arm, input: str = "") -> Self:
-        return cls(kind=kind, input=input, size=_KINDS[kind].size or len(arm.joints), unit=_KINDS[kind].unit)
+        form = _FORMS[_Kind[kind]]
+        return cls(kind=kind, input=input, size=form.size or len(arm.joints), unit=form.unit)
 
     @model_validator(mode="after")
     def _known(self) -> Self:
-        if self.kind not in _KINDS:
-            raise ValueError(f"{self.kind!r} is not an observation term; there are {', '.join(_KINDS)}.")
-        if _KINDS[self.kind].needs_input != bool(self.input):
+        if self.kind not in _Kind.__members__:
+            raise ValueError(f"{self.kind!r} is not an observation term; there are {', '.join(_Kind.__members__)}.")
+        if _FORMS[_Kind[self.kind]].needs_input != bool(self.input):
             raise ValueError(f"{self.kind} {'takes no' if self.input else 'needs an'} input.")
         return self
 
 
-def observe(terms: Sequence[Term], kinematics: Kinematics, envelope: Envelope, state: ArmState) -> Singles:
-    """The terms side by side: (arms, total size)."""
-    known = _Known(state, *kinematics.tool_and_jacobian(state.position), envelope)
-    return np.concatenate([_KINDS[term.kind].compute(known, term.input) for term in terms], axis=1, dtype=np.float32)
+def term_table(terms: Sequence[Term], inputs: Sequence[str]) -> Integers:
+    """A row for each term: its kind, its size, and which of `inputs` it is about, or −1."""
+    return np.array([(_Kind[t.kind], t.size, inputs.index(t.input) if t.input else -1) for t in terms], np.int64)

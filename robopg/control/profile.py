@@ -5,7 +5,9 @@ A tick is a ← a′, v ← v + a′·dt, p ← p + v·dt. `most` is the acceler
 
 import math
 
-from robopg.arrays import inner
+import numpy as np
+
+from robopg.kernels import inner
 
 LOWEST, HIGHEST, SPEED, MOST, CHANGE, LEAD = range(6)
 """The columns of a table with a row of limits for each joint."""
@@ -37,6 +39,14 @@ def after_tick(position: float, velocity: float, acceleration: float, dt: float)
     if abs(velocity) < 1e-12:  # rounding must not keep a stopped joint creeping
         velocity = 0.0
     return position + velocity * dt, velocity
+
+
+@inner
+def peak_speed(velocity: float, acceleration: float, change: float, dt: float) -> float:
+    """The highest speed while the acceleration is eased off at the jerk limit. NaN if either is."""
+    ticks = np.floor(abs(acceleration) / change)
+    gain = dt * ticks * (abs(acceleration) - change * (ticks + 1) / 2)
+    return np.maximum(abs(velocity), abs(velocity + math.copysign(gain, acceleration)))
 
 
 @inner

@@ -1,11 +1,13 @@
 """What the control step works on."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
+from robopg.arm.vectors import Triple, triple
 from robopg.arrays import Floats
+from robopg.kernels import inner
 
 
 class Command(NamedTuple):
@@ -49,3 +51,28 @@ class ArmState(NamedTuple):
     command: Command
     """As it will stand when this decision takes effect."""
     inputs: Mapping[str, Input]
+
+
+PackedStates = Annotated[Floats, "arms packed"]
+"""An `ArmState` as one row for each arm: the command's position, velocity and acceleration; the measurement's position,
+velocity and age; then x, y, z and age of each input, in the order in which the policy declares them."""
+
+
+def packed_size(joints: int, inputs: int) -> int:
+    return 5 * joints + 1 + 4 * inputs
+
+
+@inner
+def command_of(state: Floats, joints: int) -> tuple[Floats, Floats, Floats]:
+    return state[:joints], state[joints : 2 * joints], state[2 * joints : 3 * joints]
+
+
+@inner
+def measurement_of(state: Floats, joints: int) -> tuple[Floats, Floats, float]:
+    return state[3 * joints : 4 * joints], state[4 * joints : 5 * joints], state[5 * joints]
+
+
+@inner
+def input_of(state: Floats, joints: int, index: int) -> tuple[Triple, float]:
+    first = 5 * joints + 1 + 4 * index
+    return triple(state, first), state[first + 3]

@@ -1,17 +1,21 @@
 """The control step: the one copy of everything between a measurement and a command, the network aside."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arm.kinematics import Kinematics
+from robopg.arm.kinematics import Kinematics, PerJoint, as_rows
 from robopg.arrays import Flags, Floats, Singles
-from robopg.control.envelope import STALE_TICKS, Envelope, Limit
-from robopg.control.observation import observe
+from robopg.control.envelope import Acted, Bounds, Envelope, Limit, Paths, advance_arm, is_fresh
+from robopg.control.observation import observe, term_table
 from robopg.control.spec import ControlSpec
-from robopg.control.state import ArmState, Command
+from robopg.control.state import ArmState, Command, PackedStates, command_of, input_of, measurement_of, packed_size
+from robopg.control.whole_arm import Work
+from robopg.kernels import inner, kernel, stack
+
+_STALE = Limit.STALE.value
 
 
 class Decision(NamedTuple):
@@ -23,39 +27,106 @@ class Decision(NamedTuple):
     """The `Limit`s that acted, (arms, joints)."""
 
 
+@inner
+def _speed(action: float, scale: float) -> float:
+    bounded = min(max(action, -1.0), 1.0) if np.isfinite(action) else np.nan
+    return scale * bounded * abs(bounded)
+
+
+@kernel
+def _speeds(scale: Annotated[Floats, "joints"], actions: PerJoint, speeds: PerJoint) -> None:
+    for arm in range(len(actions)):
+        for joint in range(len(scale)):
+            speeds[arm, joint] = _speed(actions[arm, joint], scale[joint])
+
+
+@kernel
+def _act(
+    bounds: Bounds,
+    work: Work,
+    scale: Annotated[Floats, "joints"],
+    max_ages: Annotated[Floats, "inputs"],
+    states: PackedStates,
+    observations: Annotated[Singles, "arms features"],
+    actions: Annotated[Singles, "arms joints"],
+    paths: Paths,
+    acted: Acted,
+) -> None:
+    """All that follows the network."""
+    joints = len(scale)
+    targets = stack(joints)
+    for arm in range(len(states)):
+        state = states[arm]
+        measured, _, age = measurement_of(state, joints)
+        fresh = is_fresh(age, bounds.dt)
+        for index in range(len(max_ages)):
+            fresh &= max_ages[index] == np.inf or 0 <= input_of(state, joints, index)[1] <= max_ages[index]
+        usable = fresh
+        for feature in range(observations.shape[1]):
+            usable &= np.isfinite(observations[arm, feature])
+        for joint in range(joints):
+            if not usable:
+                actions[arm, joint] = np.nan
+            targets[joint] = _speed(np.float64(actions[arm, joint]), scale[joint])
+        advance_arm(bounds, work, command_of(state, joints), targets, measured, age, arm, paths, acted[arm])
+        if not fresh:
+            acted[arm][:] = _STALE
+
+
 class ControlStep:
+    """It keeps no state of its own, and threads may share it."""
+
     def __init__(self, spec: ControlSpec, arm: Arm | None = None) -> None:
         """`arm` gives the envelope other limits. The policy still sees its world as it was trained to."""
         self.spec = spec
         self.kinematics = Kinematics(spec.arm)
         self._trained = Envelope(spec.arm)
         self.envelope = self._trained if arm is None else Envelope(arm)
-        self._scale = np.array(spec.action.scale)
+        self._scale, self._terms = np.array(spec.action.scale, float), term_table(spec.observation, list(spec.inputs))
+        self._max_ages = np.array([declared.max_age or np.inf for declared in spec.inputs.values()], float)
+        self._joints, self._features, self._period = len(spec.arm.joints), spec.observation_size, spec.timing.period
+        self._widths = [self._joints] * 5 + [1] + [3, 1] * len(spec.inputs)
+        self.packed_size = packed_size(self._joints, len(spec.inputs))
+        """The length of a row of `PackedStates`."""
 
-    def observe(self, state: ArmState) -> Singles:
-        return observe(self.spec.observation, self.kinematics, self._trained, state)
+    def observe(self, state: ArmState | PackedStates) -> Singles:
+        """(arms, observation size)."""
+        states = self._packed(state)
+        observations = np.empty((len(states), self._features), np.float32)
+        observe(self._terms, self._trained.bounds, states, observations)
+        return observations
 
     def velocity(self, action: Singles | Floats) -> Floats:
         """The joint speeds that an action asks for. An infinite action is a failure, not full speed, and gives NaN."""
-        bounded = np.where(np.isfinite(action), np.minimum(np.maximum(action, -1.0), 1.0), np.nan).astype(np.float64)
-        return self._scale * bounded * np.abs(bounded)
+        actions = as_rows(np.asarray(action, float), self._joints)
+        speeds = np.empty(actions.shape)
+        _speeds(self._scale, actions, speeds)
+        return speeds.reshape(action.shape)
 
     def command(self, state: ArmState, action: Singles | Floats) -> tuple[Command, Flags]:
         """One period of safe commands for `action`, and the limits that acted."""
-        velocity = self.velocity(action)
-        return self.envelope.advance(state.command, velocity, state.position, state.age, self.spec.timing.period)
+        return self.envelope.advance(state.command, self.velocity(action), state.position, state.age, self._period)
 
-    def decide(self, state: ArmState, network: Callable[[Singles], Singles]) -> Decision:
+    def decide(self, state: ArmState | PackedStates, network: Callable[[Singles], Singles]) -> Decision:
         """The whole step. An arm whose state is stale or not finite gets no action, and brakes."""
-        with np.errstate(all="ignore"):
-            observation = self.observe(state)
-        fresh = (state.age >= 0) & (state.age <= STALE_TICKS * self.envelope.tick)
-        for name, declared in self.spec.inputs.items():
-            if declared.max_age is not None:
-                fresh &= (state.inputs[name].age >= 0) & (state.inputs[name].age <= declared.max_age)
-        usable = fresh & np.isfinite(observation).all(axis=1)
-        action = network(observation)
-        action[~usable] = np.nan
-        path, limits = self.command(state, action)
-        limits[~fresh] = Limit.STALE
-        return Decision(action, path, limits)
+        states, envelope = self._packed(state), self.envelope
+        observations = self.observe(states)
+        actions = np.array(network(observations), np.float32, order="C")
+        paths = np.empty((3, len(states), self._period, self._joints))
+        acted = np.empty((len(states), self._joints), np.uint16)
+        work = envelope.per_thread.work
+        _act(envelope.bounds, work, self._scale, self._max_ages, states, observations, actions, paths, acted)
+        return Decision(actions, Command(paths[0], paths[1], paths[2]), acted)
+
+    def _packed(self, state: ArmState | PackedStates) -> PackedStates:
+        if not isinstance(state, ArmState):
+            if state.shape[1:] != (self.packed_size,):
+                raise ValueError(f"Expected packed states of shape (arms, {self.packed_size}), got {state.shape}.")
+            return state
+        parts = [*state.command, state.position, state.velocity, state.age[:, None]]
+        for name in self.spec.inputs:
+            value, age = state.inputs[name]
+            parts += value, age[:, None]
+        if [part.shape[-1] for part in parts] != self._widths:
+            raise ValueError(f"Expected {self._joints} joints and points of 3, got {[part.shape for part in parts]}.")
+        return np.concatenate(parts, 1, np.empty((len(state.age), self.packed_size)))

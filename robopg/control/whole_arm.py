@@ -1,33 +1,31 @@
 """The envelope's second stage: a tick passes only if the whole arm's braking from it keeps every margin."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from robopg.arrays import Flags, Floats, inner, kernel
-from robopg.control.margins import Margins, Scratch, fill_margins, new_scratch
+from robopg.arrays import Flags, Floats
+from robopg.control.margins import Margins, fill_margins
 from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
+from robopg.kernels import inner, stack
 
 _ROUNDING = 1e-9
 _ATTEMPTS = 4
 
 
 class Work(NamedTuple):
-    scratch: Scratch
-    trial: Floats
-    braking: Floats
+    """Scratch that may be too large for the stack."""
+
+    trial: Annotated[Floats, "longest state"]
+    braking: Annotated[Floats, "longest state"]
     """Paths: a state for each tick."""
-    values: Floats
-    floors: Floats
-    weights: Floats
-    mixed: Floats
+    values: Annotated[Floats, "rows"]
+    floors: Annotated[Floats, "rows"]
 
 
-@kernel()
 def new_work(margins: Margins, longest: int) -> Work:
     rows, size = margins.slopes.shape
-    trial, braking = np.empty((longest, size)), np.empty((longest, size))
-    return Work(new_scratch(margins), trial, braking, np.empty(rows), np.empty(rows), np.empty(size), np.empty(size))
+    return Work(np.empty((longest, size)), np.empty((longest, size)), np.empty(rows), np.empty(rows))
 
 
 @inner
@@ -65,7 +63,8 @@ def _walk(margins: Margins, path: Floats, work: Work, lower: bool) -> tuple[int,
     With `lower`, the floors are lowered to the path instead. Margins are worked out only where the state has moved
     far enough, by their slopes, to have used up what they had.
     """
-    pairs, values, floors, weights = len(margins.shapes.pairs), work.values, work.floors, work.weights
+    pairs, values, floors, weights = len(margins.shapes.pairs), work.values, work.floors, stack(path.shape[1])
+    weights[:] = 0.0
     for moving, first, last in ((False, 0, pairs), (True, pairs, len(values))):
         known = 0
         for tick in range(len(path)):
@@ -75,7 +74,7 @@ def _walk(margins: Margins, path: Floats, work: Work, lower: bool) -> tuple[int,
             if tick > 0 and used < 1:
                 continue
             known = tick
-            fill_margins(margins, path[tick], moving, work.scratch, values)
+            fill_margins(margins, path[tick], moving, values)
             weights[:] = 0.0
             for row in range(first, last):
                 if lower and values[row] < 0:  # a little lower, or rounding alone could pin the arm
@@ -94,6 +93,7 @@ def keep_margins(
 ) -> None:
     """Replace the accelerations in `wanted` by those in `brake`: none if that is safe, else few, else all."""
     joints, pairs = len(limits), len(margins.shapes.pairs)
+    mixed = stack(3 * joints)
     work.floors[:] = 0.0
     braking = work.braking[:0]
     for attempt in range(_ATTEMPTS):
@@ -112,8 +112,8 @@ def keep_margins(
         for joint in range(joints):
             if wanted[joint] != brake[joint]:
                 for column in range(3 * joints):
-                    work.mixed[column] = braked[column] if column % joints == joint else trial[tick, column]
-                fill_margins(margins, work.mixed, row >= pairs, work.scratch, work.values)
+                    mixed[column] = braked[column] if column % joints == joint else trial[tick, column]
+                fill_margins(margins, mixed, row >= pairs, work.values)
                 if work.values[row] > broken + _ROUNDING:
                     wanted[joint], blamed = brake[joint], True
                     acted[joint] |= margins.limits[row]

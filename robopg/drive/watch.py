@@ -7,6 +7,7 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.arrays import Bools, Floats
 from robopg.bus import Reading
+from robopg.control.envelope import braking_ticks
 from robopg.control.state import Command
 
 SILENCE = 0.25
@@ -31,8 +32,7 @@ class Watch:
         self._speed = np.zeros(len(arm.joints))
         self._trail = np.tile(reading.position, (round(_RETRACE * arm.rate), 1))
         self._ticks = self._astray = self._unheard = self._grace = 0
-        speed, most, jerk = (arm.column(f"limits.{name}") for name in ("speed", "acceleration", "jerk"))
-        self._braking_ticks = round((speed / most + 3 * most / jerk).max() * arm.rate)
+        self._braking_ticks = braking_ticks(arm)
         self._oldest = -np.inf
 
     def fault(self, reading: Reading, command: Command, age: float, slack: Floats) -> str | None:

@@ -92,3 +92,17 @@ def test_a_goal_that_cannot_be_had_is_refused(goal, message):
 def test_success_needs_both_nearness_and_rest():
     speeds = np.array([[0.099] * 7, [0] * 6 + [-0.1], [0] * 7])
     assert Reach.on(ARM).arrived(np.array([0.01, 0, 0.0101]), speeds).tolist() == [True, False, False]
+
+
+def test_a_packed_state_is_decided_as_the_same_state():
+    step, state = ControlStep(SPEC), at_home()
+    row = np.concatenate(
+        [*state.command, state.position, state.velocity, [[0.0]], state.inputs["goal"].value, [[0]]], 1
+    )
+    packed, plain = (step.decide(given, lambda observation: observation[:, -7:]) for given in (row, state))
+    assert packed.path.velocity.any()
+    assert np.array_equal(packed.path, plain.path)
+    with pytest.raises(ValueError, match="Expected packed states"):
+        step.observe(row[:, :-1])
+    with pytest.raises(ValueError, match="Expected 7 joints"):
+        step.observe(state._replace(position=HOME[:, :6], velocity=np.zeros((1, 8))))
