@@ -33,12 +33,14 @@ _NOT_FINITE, _STALE = Limit.NOT_FINITE.value, Limit.STALE.value
 Paths = Annotated[Floats, "3 arms ticks joints"]
 """Positions, velocities and accelerations."""
 Acted = Annotated[Flags, "arms joints"]
+Admitted = Annotated[Bools, "arms"]
+Limits = Annotated[Floats, "joints 6"]
 
 
 class Bounds(NamedTuple):
     """An envelope, as kernels take it."""
 
-    limits: Annotated[Floats, "joints 6"]
+    limits: Limits
     margins: Margins
     dt: float
 
@@ -107,23 +109,24 @@ def _advance(
         advance_arm(bounds, work, command, targets[arm], measured[arm], age[arm], arm, paths, acted[arm])
 
 
+@inner
+def can_brake(limits: Floats, dt: float, command: tuple[Floats, Floats, Floats]) -> bool:
+    """`Envelope.admits` for one arm."""
+    position, velocity, acceleration = command
+    for joint in range(len(limits)):
+        speed = peak_speed(velocity[joint], acceleration[joint], limits[joint, CHANGE], dt)
+        inside = speed <= limits[joint, SPEED] + 1e-9 and abs(acceleration[joint]) <= limits[joint, MOST] + 1e-9
+        if not (inside and np.isfinite(position[joint])):
+            return False
+    return True
+
+
 @kernel
 def _admit(
-    limits: Annotated[Floats, "joints 6"],
-    dt: float,
-    position: PerJoint,
-    velocity: PerJoint,
-    acceleration: PerJoint,
-    admitted: Annotated[Bools, "arms"],
+    limits: Limits, dt: float, position: PerJoint, velocity: PerJoint, acceleration: PerJoint, admitted: Admitted
 ) -> None:
     for arm in range(len(admitted)):
-        admitted[arm] = True
-        for joint in range(len(limits)):
-            speed = peak_speed(velocity[arm, joint], acceleration[arm, joint], limits[joint, CHANGE], dt)
-            inside = (
-                speed <= limits[joint, SPEED] + 1e-9 and abs(acceleration[arm, joint]) <= limits[joint, MOST] + 1e-9
-            )
-            admitted[arm] &= inside and np.isfinite(position[arm, joint])
+        admitted[arm] = can_brake(limits, dt, (position[arm], velocity[arm], acceleration[arm]))
 
 
 @kernel

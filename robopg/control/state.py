@@ -54,8 +54,8 @@ class ArmState(NamedTuple):
 
 
 PackedStates = Annotated[Floats, "arms packed"]
-"""An `ArmState` as one row for each arm: the command's position, velocity and acceleration; the measurement's position,
-velocity and age; then x, y, z and age of each input, in the order in which the policy declares them."""
+"""An `ArmState` as one row for each arm: measured position and velocity; the command's position, velocity and
+acceleration; the measurement's age; then x, y, z and age of each input, in the order of their names."""
 
 
 def packed_size(joints: int, inputs: int) -> int:
@@ -64,12 +64,12 @@ def packed_size(joints: int, inputs: int) -> int:
 
 @inner
 def command_of(state: Floats, joints: int) -> tuple[Floats, Floats, Floats]:
-    return state[:joints], state[joints : 2 * joints], state[2 * joints : 3 * joints]
+    return state[2 * joints : 3 * joints], state[3 * joints : 4 * joints], state[4 * joints : 5 * joints]
 
 
 @inner
 def measurement_of(state: Floats, joints: int) -> tuple[Floats, Floats, float]:
-    return state[3 * joints : 4 * joints], state[4 * joints : 5 * joints], state[5 * joints]
+    return state[:joints], state[joints : 2 * joints], state[5 * joints]
 
 
 @inner

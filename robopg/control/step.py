@@ -7,8 +7,19 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics, PerJoint, as_rows
-from robopg.arrays import Flags, Floats, Singles
-from robopg.control.envelope import Acted, Bounds, Envelope, Limit, Paths, advance_arm, is_fresh
+from robopg.arrays import Bools, Flags, Floats, Singles
+from robopg.control.envelope import (
+    Acted,
+    Admitted,
+    Bounds,
+    Envelope,
+    Limit,
+    Limits,
+    Paths,
+    advance_arm,
+    can_brake,
+    is_fresh,
+)
 from robopg.control.observation import observe, term_table
 from robopg.control.spec import ControlSpec
 from robopg.control.state import ArmState, Command, PackedStates, command_of, input_of, measurement_of, packed_size
@@ -38,6 +49,12 @@ def _speeds(scale: Annotated[Floats, "joints"], actions: PerJoint, speeds: PerJo
     for arm in range(len(actions)):
         for joint in range(len(scale)):
             speeds[arm, joint] = _speed(actions[arm, joint], scale[joint])
+
+
+@kernel
+def _admit(limits: Limits, dt: float, states: PackedStates, admitted: Admitted) -> None:
+    for arm in range(len(states)):
+        admitted[arm] = can_brake(limits, dt, command_of(states[arm], len(limits)))
 
 
 @kernel
@@ -82,12 +99,19 @@ class ControlStep:
         self.kinematics = Kinematics(spec.arm)
         self._trained = Envelope(spec.arm)
         self.envelope = self._trained if arm is None else Envelope(arm)
-        self._scale, self._terms = np.array(spec.action.scale, float), term_table(spec.observation, list(spec.inputs))
-        self._max_ages = np.array([declared.max_age or np.inf for declared in spec.inputs.values()], float)
+        self._inputs = sorted(spec.inputs)
+        self._scale, self._terms = np.array(spec.action.scale, float), term_table(spec.observation, self._inputs)
+        self._max_ages = np.array([spec.inputs[name].max_age or np.inf for name in self._inputs], float)
         self._joints, self._features, self._period = len(spec.arm.joints), spec.observation_size, spec.timing.period
         self._widths = [self._joints] * 5 + [1] + [3, 1] * len(spec.inputs)
-        self.packed_size = packed_size(self._joints, len(spec.inputs))
-        """The length of a row of `PackedStates`."""
+        self._packed_size = packed_size(self._joints, len(spec.inputs))
+
+    def admits(self, state: ArmState | PackedStates) -> Bools:
+        """Whether the envelope admits each arm's command. `decide` needs that of a state from elsewhere."""
+        states = self._packed(state)
+        admitted = np.empty(len(states), bool)
+        _admit(self.envelope.bounds.limits, self.envelope.tick, states, admitted)
+        return admitted
 
     def observe(self, state: ArmState | PackedStates) -> Singles:
         """(arms, observation size)."""
@@ -120,13 +144,13 @@ class ControlStep:
 
     def _packed(self, state: ArmState | PackedStates) -> PackedStates:
         if not isinstance(state, ArmState):
-            if state.shape[1:] != (self.packed_size,):
-                raise ValueError(f"Expected packed states of shape (arms, {self.packed_size}), got {state.shape}.")
+            if state.shape[1:] != (self._packed_size,):
+                raise ValueError(f"Expected packed states of shape (arms, {self._packed_size}), got {state.shape}.")
             return state
-        parts = [*state.command, state.position, state.velocity, state.age[:, None]]
-        for name in self.spec.inputs:
+        parts = [state.position, state.velocity, *state.command, state.age[:, None]]
+        for name in self._inputs:
             value, age = state.inputs[name]
             parts += value, age[:, None]
         if [part.shape[-1] for part in parts] != self._widths:
             raise ValueError(f"Expected {self._joints} joints and points of 3, got {[part.shape for part in parts]}.")
-        return np.concatenate(parts, 1, np.empty((len(state.age), self.packed_size)))
+        return np.concatenate(parts, 1, np.empty((len(state.age), self._packed_size)))

@@ -45,16 +45,14 @@ class ServedPolicy:
 
     def decide(self, sequences: Sequence[int], rows: Sequence[list[float]]) -> Iterator[Outcome]:
         """For each state, its reply or why it has none."""
-        step, layout = self._arm_section()
-        values = np.array(rows)
-        state = layout.arrays(values)
+        step, states = self._arm_section()[0], np.array(rows)
         # The envelope's guarantee, and the end of its braking loop, rest on a command that it could have given.
-        admitted = step.envelope.admits(state.command).tolist()
+        admitted = step.admits(states).tolist()
         if not all(admitted):
-            state, sequences = layout.arrays(values[admitted]), list(compress(sequences, admitted))
+            states, sequences = states[admitted], list(compress(sequences, admitted))
         replies: Iterator[messages.ActReply] = iter(())
         if sequences:
-            replies = decision_messages(step.decide(state, self._policy), sequences, self._policy.digest, self._expiry)
+            replies = decision_messages(step.decide(states, self._policy), sequences, self._policy.digest, self._expiry)
         return (next(replies) if good else InputError(_CANNOT_BRAKE) for good in admitted)
 
     def infer(self, sequences: Sequence[int], rows: Sequence[list[float]]) -> Iterator[Outcome]:

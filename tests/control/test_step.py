@@ -97,10 +97,11 @@ def test_success_needs_both_nearness_and_rest():
 def test_a_packed_state_is_decided_as_the_same_state():
     step, state = ControlStep(SPEC), at_home()
     row = np.concatenate(
-        [*state.command, state.position, state.velocity, [[0.0]], state.inputs["goal"].value, [[0]]], 1
+        [state.position, state.velocity, *state.command, [[0.0]], state.inputs["goal"].value, [[0]]], 1
     )
     packed, plain = (step.decide(given, lambda observation: observation[:, -7:]) for given in (row, state))
     assert packed.path.velocity.any()
+    assert step.admits(np.vstack([row, 100 * np.roll(row, 14)])).tolist() == [True, False]
     assert np.array_equal(packed.path, plain.path)
     with pytest.raises(ValueError, match="Expected packed states"):
         step.observe(row[:, :-1])
