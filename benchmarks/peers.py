@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import tomllib
 import venv
+from importlib.metadata import version
 from pathlib import Path
 
 from robopg.errors import RobopgError
@@ -28,6 +30,13 @@ def peer_python(name: str, *requirements: str) -> Path:
             raise RobopgError(f"Could not install {name}. pip said:\n{result.stderr[-2000:]}")
     receipt.write_text(wanted)
     return python
+
+
+def shared_requirements(*others: str) -> list[str]:
+    """What robopg's own code needs in a peer's environment, and `others`, at the versions that we run with."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    names = [*(requirement.partition(">")[0] for requirement in project["dependencies"]), *others]
+    return [f"{name}=={version(name)}" for name in names]
 
 
 def peer_environment() -> dict[str, str]:

@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import cycle
 from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,7 +31,9 @@ class Row(NamedTuple):
     @property
     def ratio(self) -> float:
         """Of the medians. Above 1, ours is the better."""
-        ours, peer = median(self.ours), median(self.peer)
+        return self.ratio_of(median(self.ours), median(self.peer))
+
+    def ratio_of(self, ours: float, peer: float) -> float:
         return peer / ours if self.lower_is_better else ours / peer
 
 
@@ -42,14 +45,23 @@ def interleaved(entrants: Sequence[Entrant], runs: int) -> Iterator[Entrant]:
         yield from (*entrants[first:], *entrants[:first])
 
 
-def main(measure: Callable[[bool], Mapping[str, Row]], description: str | None) -> None:
-    """Run a benchmark as a command. `measure` is told whether to be quick."""
+Measure = Callable[[bool], Mapping[str, Row]]
+"""It is told whether to be quick."""
+
+
+def main(measure: Measure, description: str | None) -> None:
+    main_of_parts({"all": measure}, description)
+
+
+def main_of_parts(parts: Mapping[str, Measure], description: str | None) -> None:
+    """Run a benchmark as a command."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="a short run that shows it works; its figures are rough")
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="run these parts alone")
     flags = parser.parse_args()
     try:
-        rows = measure(flags.quick)
+        rows = {name: row for part in flags.only for name, row in parts[part](flags.quick).items()}
     except RobopgError as error:
         sys.exit(str(error))
     if flags.json:
@@ -68,6 +80,7 @@ def _summary(row: Row) -> dict[str, Any]:
         "peer_name": row.peer_name,
         "ours_runs": list(row.ours),
         "peer_runs": list(row.peer),
+        "ratio_runs": [row.ratio_of(ours, peer) for ours, peer in zip(row.ours, cycle(row.peer)) if ours and peer],
     }
 
 

@@ -45,10 +45,10 @@ class NormalisedReLU(torch.nn.Module):
         return torch.nn.functional.layer_norm(x, x.shape[-1:]).relu()
 
 
-def peer(job: dict[str, Any], mark: Callable[[int, float | None], None]) -> None:
+def peer(job: dict[str, Any], validated: Callable[[float | None], None]) -> Callable[[Any], Any]:
     run, library = job["run"], job["trainer"]
     torch.set_num_threads(job["threads"])
-    arm = Arm.parse(run["arm"], "the job")
+    arm = Arm.parse(job["arm"], "the job")
     env = run["env"] or VecNormalize(Reach(run["envs"], arm), norm_reward=False)
     network = {"net_arch": run["hidden"]}
     if run["layer_norm"]:
@@ -71,18 +71,19 @@ def peer(job: dict[str, Any], mark: Callable[[int, float | None], None]) -> None
         n_steps=run["n_step"],
         policy_kwargs=network,
         seed=run["seed"],
+        device=run["device"],
         **own,
     )
     validation = None if run["env"] else ReachVectorEnv(run["validation_episodes"], arm, threads=2)
     every = run["steps"] // run["validations"]
 
     def act(observation: Any) -> Any:
-        return model.predict(env.normalize_obs(observation), deterministic=True)[0]
+        return model.predict(observation if run["env"] else env.normalize_obs(observation), deterministic=True)[0]
 
     def after_step(*_: Any) -> bool:
-        steps = model.num_timesteps
-        due = validation is not None and steps % every < run["envs"]
-        mark(steps, score(validation, act, validation.num_envs, 0).success_rate if due else None)
+        if validation is not None and model.num_timesteps % every < run["envs"]:
+            validated(score(validation, act, validation.num_envs, 0).success_rate)
         return True
 
     model.learn(run["steps"], callback=after_step)
+    return act
