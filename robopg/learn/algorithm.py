@@ -13,7 +13,8 @@ from robopg.learn.optimiser import Weights
 class Algorithm(Protocol):
     """Observations arrive normalised, actions are in [−1, 1], and noise is standard normal.
 
-    `target` and the two updates run at the same time. So an update returns new weights, and writes to none.
+    `target` and the two updates run at the same time. So an update changes weights only through `descend` and
+    `follow`, and returns the copies that they give. No two updates change the same weights.
     """
 
     actor: Network
