@@ -19,7 +19,7 @@ from robopg.logs.layout import FORMAT
 from robopg.logs.writer import LogWriter
 from robopg.policy import Contract
 from robopg.wire.generated.log_pb2 import LogDecision, LogEpisode, LogEvent, LogSetup, LogTick
-from robopg.wire.state import command_message, state_message
+from robopg.wire.state import command_fields, state_fields
 
 BACKLOG = 8192
 """The most messages that wait for the disk: half a minute of a 200 Hz bus."""
@@ -90,7 +90,7 @@ class Recorder:
                 position=position.tolist(),
                 velocity=velocity.tolist(),
                 torque=torque.tolist(),
-                command=command_message(command),
+                command=command_fields(command),
                 feedforward=feedforward.tolist(),
                 limits=limits.tolist(),
                 episode=episode,
@@ -116,7 +116,7 @@ class Recorder:
                 time=time,
                 sequence=sequence,
                 episode=episode,
-                state=state_message(state),
+                state=state_fields(state),
                 action=None if action is None else action.ravel().tolist(),
                 latency=latency,
                 digest=self._digest,

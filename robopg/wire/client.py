@@ -19,7 +19,7 @@ from robopg.wire.generated import policy_pb2 as messages
 from robopg.wire.rpc.channel import Channel
 from robopg.wire.rpc.status import Code, Status
 from robopg.wire.service import SERVICE, explain
-from robopg.wire.state import state_message
+from robopg.wire.state import state_fields
 from robopg.wire.stream import Answer, ControlStream
 
 __all__ = ["Answer", "Client", "ControlStream", "Description"]
@@ -69,7 +69,7 @@ class Client:
 
     def decide(self, state: ArmState) -> Decision:
         """`ControlStep.decide` on the server, for a batch of one."""
-        request = messages.ActRequest(policy=self._policy, state=state_message(state))
+        request = messages.ActRequest(policy=self._policy, state=state_fields(state))
         return decision_arrays(self._call("Act", request, messages.ActReply))
 
     def stream(self, digest: str) -> ControlStream:

@@ -10,8 +10,9 @@ import uvloop
 from robopg.wire.address import Address
 from robopg.wire.listen import listening
 from robopg.wire.rpc.connection import Connection
+from robopg.wire.rpc.health import Health
 from robopg.wire.rpc.methods import Services
-from robopg.wire.rpc.standard import Health, reflection_service
+from robopg.wire.rpc.reflection import reflection_service
 from robopg.wire.rpc.status import Code, Status
 
 _STOP_CHECK = 0.1

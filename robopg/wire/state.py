@@ -1,8 +1,8 @@
-"""One arm's state as a message, and back."""
+"""States as messages, and back."""
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from robopg.arrays import Floats
 from robopg.control.spec import ControlSpec
@@ -19,24 +19,24 @@ def sized(values: Sequence[Number], size: int, name: str) -> Sequence[Number]:
     return values[:]
 
 
-def command_message(command: Command) -> messages.Command:
-    """A path becomes its ticks one after another."""
-    position, velocity, acceleration = (part.ravel().tolist() for part in command)
-    return messages.Command(position=position, velocity=velocity, acceleration=acceleration)
+def command_fields(command: Command) -> dict[str, Any]:
+    """Of a `Command` message. Inside another message, protobuf takes fields faster than it takes a message."""
+    position, velocity, acceleration = command
+    return {
+        "position": position.ravel().tolist(),
+        "velocity": velocity.ravel().tolist(),
+        "acceleration": acceleration.ravel().tolist(),
+    }
 
 
-def state_message(state: ArmState) -> messages.ArmState:
-    """`state` is a batch of one."""
-    return messages.ArmState(
-        measurement=messages.Measurement(
-            position=state.position[0].tolist(), velocity=state.velocity[0].tolist(), age=state.age[0]
-        ),
-        command=command_message(state.command),
-        inputs=[
-            messages.Input(name=name, value=value[0].tolist(), age=age[0])
-            for name, (value, age) in state.inputs.items()
-        ],
-    )
+def state_fields(state: ArmState) -> dict[str, Any]:
+    """Of an `ArmState` message. `state` is a batch of one."""
+    position, velocity, age, command, inputs = state
+    return {
+        "measurement": {"position": position.tolist()[0], "velocity": velocity.tolist()[0], "age": age.item()},
+        "command": command_fields(command),
+        "inputs": [{"name": name, "value": it.value.tolist()[0], "age": it.age.item()} for name, it in inputs.items()],
+    }
 
 
 class StateRows:

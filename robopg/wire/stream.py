@@ -14,7 +14,7 @@ from robopg.wire.generated import policy_pb2 as messages
 from robopg.wire.rpc.channel import Channel
 from robopg.wire.rpc.status import Code, Status
 from robopg.wire.service import SERVICE, explain
-from robopg.wire.state import state_message
+from robopg.wire.state import state_fields
 
 MOST_UNANSWERED = 2
 """Two, so that one lost reply costs one decision."""
@@ -70,7 +70,7 @@ class ControlStream:
         While the server is behind or away, the request is dropped: by the time it was read, it would be stale.
         """
         now = time.perf_counter()
-        request = messages.ActRequest(sequence=sequence, policy=self._digest, state=state_message(state))
+        request = messages.ActRequest(sequence=sequence, policy=self._digest, state=state_fields(state))
         with self._lock:
             self._question, self._answer = _Question(sequence, state.position.shape[1], now), None
             call = self._call

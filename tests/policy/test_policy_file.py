@@ -97,8 +97,8 @@ def test_the_tighter_limit_wins_and_calibration_stays_the_arms(policy_file):
 @pytest.mark.parametrize(
     ("module", "absent"),
     [
-        ("robopg.drive", "torch onnxruntime mujoco gymnasium"),
-        ("robopg.serve", "torch mujoco gymnasium onnx"),
+        ("robopg.drive", "torch onnxruntime mujoco gymnasium grpc"),
+        ("robopg.serve", "torch mujoco gymnasium onnx grpc"),
         ("robopg.cli", "numpy grpc pydantic"),
     ],
 )

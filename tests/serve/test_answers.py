@@ -11,7 +11,7 @@ from robopg.errors import InputError
 from robopg.policy import Policy
 from robopg.wire.client import Client
 from robopg.wire.generated.policy_pb2 import ActReply, ActRequest, DescribeReply, DescribeRequest, Observation
-from robopg.wire.state import state_message
+from robopg.wire.state import state_fields
 
 SERVICE = "/robopg.v1.PolicyService"
 
@@ -67,7 +67,7 @@ def test_the_served_decision_is_the_control_steps_bit_for_bit(address, name, fil
 
 
 def test_a_reply_depends_on_its_request_alone(channel, state):
-    first, second = (ActRequest(sequence=9, policy=name, state=state_message(state)) for name in ("openarm", "fr3"))
+    first, second = (ActRequest(sequence=9, policy=name, state=state_fields(state)) for name in ("openarm", "fr3"))
     control = channel.stream_stream(f"{SERVICE}/Control", ActRequest.SerializeToString, ActReply.FromString)
     replies = list(control(iter([first, second, first]), timeout=30))
     assert replies == [act(channel, first), act(channel, second), act(channel, first)]
@@ -88,7 +88,7 @@ def test_a_reply_depends_on_its_request_alone(channel, state):
 def test_an_unusable_state_gets_no_action_and_a_path_that_brakes(channel, state, spoil, limit):
     state.command.velocity[:] = 0.5
     spoil(state)
-    reply = act(channel, ActRequest(policy="openarm", state=state_message(state)))
+    reply = act(channel, ActRequest(policy="openarm", state=state_fields(state)))
     assert not reply.action
     assert [bits & limit for bits in reply.limits] == [limit] * 7
     speeds = np.reshape([0.5] * 7 + reply.path.velocity[:], (-1, 7))
@@ -112,7 +112,7 @@ def test_an_unusable_state_gets_no_action_and_a_path_that_brakes(channel, state,
     ],
 )
 def test_a_malformed_state_is_an_invalid_argument(channel, state, spoil, cause):
-    request = ActRequest(policy="openarm", state=state_message(state))
+    request = ActRequest(policy="openarm", state=state_fields(state))
     spoil(request.state)
     code, details = refusal(channel, request)
     assert code == "INVALID_ARGUMENT"
@@ -135,7 +135,7 @@ def test_any_policy_takes_a_raw_observation_that_fits(address, name, file, reque
 def test_a_policy_with_no_arm_describes_none_and_takes_no_state(channel, state):
     reply = describe(channel, "gym")
     assert (len(reply.joints), reply.period, reply.HasField("goal_box")) == (0, 0, False)
-    code, details = refusal(channel, ActRequest(policy="gym", state=state_message(state)))
+    code, details = refusal(channel, ActRequest(policy="gym", state=state_fields(state)))
     assert code == "INVALID_ARGUMENT"
     assert "send an observation" in details
 
@@ -162,7 +162,7 @@ def test_each_refusal_has_its_status_on_a_call_and_on_a_stream(channel, message,
 
 
 def test_many_open_streams_starve_no_one(channel, state):
-    request = ActRequest(policy="openarm", state=state_message(state))
+    request = ActRequest(policy="openarm", state=state_fields(state))
     control = channel.stream_stream(f"{SERVICE}/Control", ActRequest.SerializeToString, ActReply.FromString)
     inboxes = [queue.SimpleQueue() for _ in range(200)]
     streams = [control(iter(inbox.get, None), timeout=60) for inbox in inboxes]

@@ -14,7 +14,7 @@ from robopg.wire.address import parse_address
 from robopg.wire.client import Client
 from robopg.wire.decision import decision_arrays
 from robopg.wire.generated.policy_pb2 import ActReply, ActRequest
-from robopg.wire.state import state_message
+from robopg.wire.state import state_fields
 
 HEADERS = [(":method", "POST"), (":scheme", "http"), (":authority", "test"), (":path", "/robopg.v1.PolicyService/Act")]
 
@@ -52,7 +52,7 @@ def batches(monkeypatch):
 def test_a_fleet_shares_batches_and_each_arm_gets_its_own_decision(address, policy, state, batches):
     rng, step = np.random.default_rng(0), ControlStep(policy.contract.control)
     states = [state._replace(velocity=rng.normal(0, 1, (1, 7))) for _ in range(LARGEST_BATCH + 6)]
-    requests = [ActRequest(sequence=k, policy="openarm", state=state_message(each)) for k, each in enumerate(states)]
+    requests = [ActRequest(sequence=k, policy="openarm", state=state_fields(each)) for k, each in enumerate(states)]
     replies = together(address, requests)
     assert batches == [LARGEST_BATCH, 6]
     assert [reply.sequence for reply in replies] == list(range(len(states)))
@@ -65,7 +65,7 @@ def test_a_fleet_shares_batches_and_each_arm_gets_its_own_decision(address, poli
 
 def test_bad_company_changes_no_reply(address, policy, state):
     def request(spoil=lambda _: None, name="openarm"):
-        made = ActRequest(policy=name, state=state_message(state))
+        made = ActRequest(policy=name, state=state_fields(state))
         spoil(made.state)
         return made
 
@@ -88,7 +88,7 @@ def test_bad_company_changes_no_reply(address, policy, state):
 
 
 def test_a_network_that_fails_leaves_no_caller_waiting(address, state, monkeypatch):
-    request = ActRequest(policy="openarm", state=state_message(state))
+    request = ActRequest(policy="openarm", state=state_fields(state))
     with monkeypatch.context() as broken:
         broken.setattr(Policy, "__call__", lambda *_: 1 / 0)
         assert together(address, [request, request]) == [13, 13]

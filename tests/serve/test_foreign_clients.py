@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from google.protobuf import descriptor_pool, message_factory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection, reflection_pb2, reflection_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from robopg.control.state import Command
@@ -56,3 +57,17 @@ def test_reflection_alone_is_enough_to_call_the_server(channel, policy):
     request, reply = (message_factory.GetMessageClass(kind) for kind in (method.input_type, method.output_type))
     describe = channel.unary_unary(f"/{SERVICE}/Describe", request.SerializeToString, reply.FromString)
     assert describe(request(policy="openarm"), timeout=30).digest == policy.digest
+
+
+def test_reflection_answers_as_grpcios_own_servicer_does(channel):
+    questions = [
+        {"list_services": ""},
+        *({"file_by_filename": name} for name in ("robopg/v1/policy.proto", "missing.proto")),
+        *({"file_containing_symbol": name} for name in (SERVICE, "robopg.v1.Command", "grpc.health.v1.Health", "No")),
+        *({"all_extension_numbers_of_type": name} for name in ("robopg.v1.Command", "No")),
+        {"file_containing_extension": {"containing_type": "robopg.v1.Command", "extension_number": 9}},
+    ]
+    requests = [reflection_pb2.ServerReflectionRequest(**question) for question in questions]
+    theirs = reflection.ReflectionServicer([SERVICE, "grpc.health.v1.Health", reflection.SERVICE_NAME])
+    ours = reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo(iter(requests), timeout=30)
+    assert list(ours) == list(theirs.ServerReflectionInfo(requests, None))

@@ -1,6 +1,7 @@
 """Our gRPC server against grpcio's client, and against a bare HTTP/2 client that misbehaves."""
 
 import asyncio
+import gc
 import gzip
 import queue
 import random
@@ -23,6 +24,7 @@ from robopg.wire import hosting
 from robopg.wire.address import parse_address
 from robopg.wire.rpc.call import Method
 from robopg.wire.rpc.channel import Channel
+from robopg.wire.rpc.link import Link
 from robopg.wire.rpc.methods import awaited
 
 MIB = 2**20
@@ -210,6 +212,11 @@ def test_a_malformed_request_is_refused(server, data, encoding, code):
         assert client.ending(stream) == code
 
 
+def test_an_unknown_method_is_refused_before_any_request(server):
+    with Bare(server.address) as client:
+        assert client.ending(client.start("Missing")) == "UNIMPLEMENTED"
+
+
 def test_a_client_that_takes_no_replies_is_stopped_and_can_go_on(server):
     request = prefixed(bytes(995))
     with Bare(server.address) as client:
@@ -268,6 +275,23 @@ def test_garbage_ends_at_most_its_own_connection(server, channel):
             while connection.recv(MIB):
                 pass
     assert channel.unary_unary("/Test/Echo")(b"on", timeout=30) == b"on"
+
+
+def test_a_closed_connection_is_freed_without_the_garbage_collector(server, channel):
+    def links():
+        channel.unary_unary("/Test/Echo")(b"", timeout=30)
+        return sum(type(each) is Link for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = links()
+        for _ in range(20):
+            with Bare(server.address) as client:
+                client.send(client.start("Stream", ("grpc-timeout", "1H")), prefixed(b"hello"))
+                client.settle()
+        assert links() <= before + 1
+    finally:
+        gc.enable()
 
 
 def test_a_silent_client_is_pinged_and_dropped_unless_it_answers(monkeypatch):

@@ -32,12 +32,13 @@ class Call:
     Until then the client's bytes go unacknowledged, so flow control stops one that sends faster than it reads.
     """
 
-    def __init__(self, connection: "Connection", stream: int, method: Method, encoding: bytes) -> None:
+    def __init__(self, connection: "Connection", stream: int, method: Method | None, encoding: bytes) -> None:
         self.unread = bytearray()
         self.when_over: list[Callable[[], object]] = []
         """Called once the call has ended, been cancelled, or lost its connection."""
         self._connection, self._link, self._stream = connection, connection.link, stream
         self._method, self._encoding = method, encoding
+        self._streaming = method is not None and method.streaming
         self._unacknowledged = 0
         self._headers = _HEADERS
         self._answering = self._all_received = self._over = False
@@ -45,7 +46,7 @@ class Call:
     def reply(self, message: bytes) -> None:
         """Answer the current request. That ends a call which is not streaming."""
         self._queue(message)
-        if not self._method.streaming:
+        if not self._streaming:
             self.end(Status(Code.OK))
             return
         self._connection.flush()
@@ -80,6 +81,8 @@ class Call:
             self._connection.held.add(self)
             return
         try:
+            if self._method is None:
+                raise Status(Code.UNIMPLEMENTED, "There is no such method.")
             request = take_message(self.unread, LARGEST_REQUEST, self._encoding)
             if self._unacknowledged >= CREDIT and (request is None or not self.unread):
                 self._acknowledge()
@@ -88,7 +91,7 @@ class Call:
                 self._answering = True
                 self._method.handle(self, request)
             elif self._all_received:
-                whole = self._method.streaming and not self.unread
+                whole = self._streaming and not self.unread
                 self.end(Status(Code.OK) if whole else InputError("The request is missing, or cut short."))
         except Exception as error:
             self.end(error)

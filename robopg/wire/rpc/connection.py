@@ -16,7 +16,6 @@ MOST_UNREAD = 8 * LARGEST_REQUEST
 """Bytes, over all of a connection's calls."""
 _TIMEOUT = re.compile(rb"(\d{1,9})([HMSmun])")
 _SECONDS = {b"H": 3600, b"M": 60, b"S": 1, b"m": 1e-3, b"u": 1e-6, b"n": 1e-9}
-_UNKNOWN = Method(lambda call, _: call.end(Status(Code.UNIMPLEMENTED, "There is no such method.")))
 
 
 class Connection(asyncio.Protocol):
@@ -39,6 +38,7 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, _: Exception | None) -> None:
         self._everyone.discard(self)
         self._drop_calls()
+        self.link.release()
 
     def pause_writing(self) -> None:
         self.congested = True
@@ -66,7 +66,7 @@ class Connection(asyncio.Protocol):
                 else:
                     self.link.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
             elif isinstance(event, events.RequestReceived):
-                self._begin(event.stream_id, dict(event.headers))
+                stirred.add(self._begin(event.stream_id, dict(event.headers)))
             elif isinstance(event, events.StreamEnded) and (call := self.calls.get(event.stream_id)):
                 call.receive_end()
                 stirred.add(call)
@@ -99,12 +99,13 @@ class Connection(asyncio.Protocol):
         else:
             self._transport.close()
 
-    def _begin(self, stream: int, headers: Mapping[bytes, bytes]) -> None:
-        method = self._methods.get(headers.get(b":path", b""), _UNKNOWN)
+    def _begin(self, stream: int, headers: Mapping[bytes, bytes]) -> Call:
+        method = self._methods.get(headers.get(b":path", b""))
         call = self.calls[stream] = Call(self, stream, method, headers.get(b"grpc-encoding", b"identity"))
         if timeout := _TIMEOUT.fullmatch(headers.get(b"grpc-timeout", b"")):
             seconds, late = int(timeout[1]) * _SECONDS[timeout[2]], Status(Code.DEADLINE_EXCEEDED)
             call.when_over.append(asyncio.get_running_loop().call_later(seconds, call.end, late).cancel)
+        return call
 
     def _advance(self, calls: set[Call]) -> None:
         calls |= self.held

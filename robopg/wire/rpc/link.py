@@ -62,6 +62,10 @@ class Link(H2Connection):
         self._endings[stream] = trailers
         self.send(stream, b"")
 
+    def release(self) -> None:
+        """Once nothing more will be received. h2 refers to itself, so its memory would wait for a full collection."""
+        self._frame_dispatch_table.clear()
+
     def _end(self, stream: int, trailers: Headers | None) -> None:
         if trailers is None:
             self.end_stream(stream)

@@ -1,10 +1,8 @@
-"""The services that gRPC's tools expect of any server: health and reflection."""
+"""gRPC's health service."""
 
 from collections.abc import Iterable
 
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_reflection.v1alpha import reflection
-from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from robopg.wire.rpc.call import Call, Method
 from robopg.wire.rpc.methods import Services, immediate
@@ -41,9 +39,3 @@ class Health:
         self._watchers.add(call)
         call.when_over.append(lambda: self._watchers.remove(call))
         call.notify(self._status.SerializeToString())
-
-
-def reflection_service(names: Iterable[str]) -> Services:
-    answers = reflection.ReflectionServicer([*names, reflection.SERVICE_NAME]).ServerReflectionInfo
-    method = immediate(lambda request: next(answers([request], None)), ServerReflectionRequest, streaming=True)
-    return {reflection.SERVICE_NAME: {"ServerReflectionInfo": method}}
