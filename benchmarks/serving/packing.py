@@ -3,20 +3,15 @@
 import numpy as np
 
 from robopg.control.reach import GOAL
-from robopg.control.state import ArmState, Command, Input
+from robopg.control.state import ArmState, Command
 from robopg.control.step import Decision
 
 
 def pack_state(state: ArmState) -> bytes:
+    """A row of `PackedStates`, which the control step takes as it is."""
     goal = state.inputs[GOAL]
-    parts = [state.age, goal.age, goal.value, state.position, state.velocity, *state.command]
+    parts = [state.position, state.velocity, *state.command, state.age, goal.value, goal.age]
     return np.concatenate(parts, axis=None).tobytes()
-
-
-def unpack_state(data: bytes) -> ArmState:
-    values = np.frombuffer(data)
-    position, velocity, *command = values[5:].reshape(5, 1, -1)
-    return ArmState(position, velocity, values[:1], Command(*command), {GOAL: Input(values[None, 2:5], values[1:2])})
 
 
 def pack_decision(decision: Decision) -> bytes:
