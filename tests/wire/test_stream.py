@@ -140,6 +140,16 @@ def test_requests_do_not_pile_up_behind_a_silent_server(stream, call, monkeypatc
     assert [call.requests.get(timeout=30).sequence for _ in range(3)] == [1, 2, 101]
 
 
+def test_no_request_is_dropped_while_the_reader_writes_its_acknowledgements(stream, call):
+    for sequence in range(1, 300):
+        stream.send(sequence, STATE)
+        assert call.requests.get(timeout=10).sequence == sequence
+        call.replies.put(good(sequence))
+        call.replies.put(good(0, [0.0] * 20_000))
+        while not stream.poll(sequence):
+            time.sleep(0)
+
+
 def test_a_call_that_stays_silent_is_replaced(puppet, stream, call):
     sequences = itertools.count(1)
     eventually(lambda: stream.send(next(sequences), STATE) or not puppet.calls.empty())

@@ -47,7 +47,8 @@ class Channel:
     @property
     def congested(self) -> bool:
         """Whether the server has stopped taking what is written."""
-        return bool(self._unsent or self._link.waiting)
+        with self._lock:  # the reading thread may be in the middle of a write of its own
+            return bool(self._unsent or self._link.waiting)
 
     def connect(self, timeout: float) -> None:
         try:
