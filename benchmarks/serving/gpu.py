@@ -38,7 +38,8 @@ def measure(quick: bool) -> dict[str, Row]:
             for each in interleaved(served, runs):
                 times[each].append(_microseconds(each, case, arms, repeats))
             fleets[arms] = rows[f"{units} units, {arms} arms"] = Row(*times.values(), "CPU", "µs", None)
-        wins = [arms for arms in FLEETS if all(fleets[more].ratio > 1 for more in FLEETS if more >= arms)]
+        ahead = {arms: max(row.ours) < min(row.peer) for arms, row in fleets.items()}  # in every run, so not by noise
+        wins = [arms for arms in FLEETS if all(ahead[more] for more in FLEETS if more >= arms)]
         print(
             f"{units} units: the GPU is ahead {f'from {wins[0]} arms on' if wins else 'at no size'}.", file=sys.stderr
         )
