@@ -20,7 +20,7 @@ class CudaGraphs:
     """
 
     def __init__(self, tensors: Tensors, device: torch.device) -> None:
-        self.tensors, self._device = tensors, device
+        self._tensors, self._device = tensors, device
         self._graphs: dict[tuple[Job, ...], torch.cuda.CUDAGraph] = {}
         self._rehearsed: dict[tuple[Job, ...], int] = {}
         self._results: dict[Job, list[str]] = {}
@@ -40,8 +40,9 @@ class CudaGraphs:
 
     @contextmanager
     def running(self, urgent: Job, *jobs: Job) -> Iterator[Tensors]:
+        """Gives the results of `urgent` at once, on the host."""
         self.run(urgent)
-        results = {name: self.tensors[name].to("cpu", copy=True) for name in self._results[urgent]}
+        results = {name: self._tensors[name].to("cpu", copy=True) for name in self._results[urgent]}
         self.run(*jobs)  # a launch does not wait for the GPU
         yield results
 
@@ -56,12 +57,12 @@ class CudaGraphs:
         torch.cuda.synchronize()
 
     def _apply(self, jobs: tuple[Job, ...]) -> None:
-        for job, changes in [(job, job(self.tensors)) for job in jobs]:
+        for job, changes in [(job, job(self._tensors)) for job in jobs]:
             self._results[job] = list(changes)
             self._keep(changes)
 
     def _keep(self, changes: Tensors) -> None:
         for name, tensor in changes.items():
-            if name not in self.tensors:
-                self.tensors[name] = torch.empty_like(tensor, device=self._device)
-            self.tensors[name].copy_(tensor)
+            if name not in self._tensors:
+                self._tensors[name] = torch.empty_like(tensor, device=self._device)
+            self._tensors[name].copy_(tensor)

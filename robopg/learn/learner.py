@@ -31,8 +31,8 @@ class Learner:
         self._run, self._algorithm = agent.run, agent.algorithm
         self._tensors = working(agent.weights, hidden_precision(agent.run))
         self._tensors |= {f"buffer.{name}": table for name, table in buffer.tables.items()}
-        self._generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
-        self._noise = self._new_noise()
+        # A row for each action that is drawn: by the targets, by the actor's step, and for exploring.
+        self._noises = _noises(2 * agent.run.batch + agent.run.envs, len(agent.center), rng)
         self._device = (
             CudaGraphs(self._tensors, agent.device)
             if agent.device.type == "cuda"
@@ -48,15 +48,12 @@ class Learner:
         if "target" not in self._tensors:
             self._draw()
             self._device.run(self._prepare)
-            self._noise = self._new_noise()
         self._device.give("rate", np.array(rate, np.float32))
         self._device.give("explore.observation", observation.astype(np.float32))
         with self._device.running(self._explore, *self._next_jobs()) as explored:
             yield explored["explore.action"].numpy()
-            self._noise = self._new_noise()
         for _ in range(self._run.updates - 1):
             self._device.run(*self._next_jobs())
-            self._noise = self._new_noise()
 
     def losses(self) -> dict[str, float]:
         """The latest of each."""
@@ -70,13 +67,7 @@ class Learner:
 
     def _draw(self) -> None:
         self._device.give("cells", self._buffer.draw(self._run.batch, self._rng))
-        self._device.give("noise", self._noise)
-
-    def _new_noise(self) -> Singles:
-        """A row for each action that is drawn: by the targets, by the actor's step, and for exploring."""
-        return torch.randn(
-            2 * self._run.batch + self._run.envs, len(self._agent.center), generator=self._generator
-        ).numpy()
+        self._device.give("noise", next(self._noises))
 
     def _explore(self, tensors: Tensors) -> Tensors:
         seen = self._agent.seen(tensors, tensors["explore.observation"])
@@ -101,6 +92,13 @@ class Learner:
         noise = tensors["noise"][self._run.batch : 2 * self._run.batch]
         loss, changes = self._algorithm.update_actor(tensors, _batch(tensors), noise, tensors["rate"])
         return {**changes, "loss/actor": loss.detach()}
+
+
+def _noises(rows: int, columns: int, rng: np.random.Generator) -> Iterator[Singles]:
+    """Standard normal, drawn many at a time, which is several times quicker."""
+    generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
+    while True:
+        yield from torch.randn(1 + 2**16 // (rows * columns), rows, columns, generator=generator).numpy()
 
 
 def _batch(tensors: Tensors) -> Batch:

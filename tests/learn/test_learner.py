@@ -85,6 +85,14 @@ def test_a_job_that_branches_on_a_value_is_refused():
         Traced(lambda tensors: {"y": -tensors["x"] if tensors["x"] > 0 else tensors["x"]})({"x": torch.ones(())})
 
 
+def test_a_job_that_fails_on_another_thread_raises_here():
+    with (
+        closing(threads.Threads({"x": torch.ones(2)}, 8, wide=False)) as pool,
+        pytest.raises(RuntimeError, match="size"),
+    ):
+        pool.run(lambda tensors: {"y": tensors["x"].view(3)})
+
+
 class FixedAddresses(TorchDispatchMode):
     """What a CUDA graph is to its caller: a capture changes nothing, and a replay uses the very same memory."""
 
