@@ -8,7 +8,8 @@ from robopg.arm.kinematics import AXIS, FRAME_SIZE, ORIGIN, Chain, PerJoint, as_
 from robopg.arm.model import Arm
 from robopg.arm.vectors import ZERO, Quaternion, Triple, cross, dot, plus, put, rotate, triple
 from robopg.arrays import Floats
-from robopg.kernels import inner, kernel, load, stack
+from robopg.kernels import inner, kernel, load, stack, stack_like
+from robopg.kernels.lanes import LANES, as_lanes, gather, scatter
 
 GRAVITY = 9.81
 
@@ -32,7 +33,7 @@ def _carried(acceleration: Triple, spin: Triple, spin_up: Triple, lever: Triple)
 @inner
 def fill_torque(bodies: Floats, frames: Floats, velocities: Floats, accelerations: Floats, torques: Floats) -> None:
     """For links placed at `frames`."""
-    loads = stack(len(frames), 6)
+    loads = stack_like(frames, len(frames), 6)
     # A base that accelerates upwards stands in for gravity.
     origin, acceleration, spin, spin_up = ZERO, (0.0, 0.0, GRAVITY), ZERO, ZERO
     for joint in range(len(frames)):
@@ -61,10 +62,16 @@ def fill_torque(bodies: Floats, frames: Floats, velocities: Floats, acceleration
 def _torques(
     chain: Chain, bodies: Bodies, poses: PerJoint, velocities: PerJoint, accelerations: PerJoint, torques: PerJoint
 ) -> None:
-    frames = stack(len(chain), FRAME_SIZE)
-    for arm in range(len(poses)):
-        place(chain, poses[arm], frames)
-        fill_torque(bodies, frames, velocities[arm], accelerations[arm], torques[arm])
+    joints = len(chain)
+    parts = stack(4, joints, LANES)
+    lanes = as_lanes(parts)
+    frames = stack_like(lanes, joints, FRAME_SIZE)
+    for first in range(0, len(poses), LANES):
+        for part, given in enumerate((poses, velocities, accelerations)):
+            gather(given, first, parts[part])
+        place(chain, lanes[0], frames)
+        fill_torque(bodies, frames, lanes[1], lanes[2], lanes[3])
+        scatter(parts[3], first, torques)
 
 
 def bodies_of(arm: Arm) -> Floats:

@@ -10,9 +10,10 @@ from typing import Annotated
 import numpy as np
 
 from robopg.arm.model import Arm
-from robopg.arm.vectors import ZERO, Quaternion, Triple, compose, cross, dot, plus, put, rotate, triple
+from robopg.arm.vectors import ZERO, Quaternion, Triple, compose, cross, dot, plus, put, rotate, triple, turn_about
 from robopg.arrays import Floats
-from robopg.kernels import inner, kernel, load, stack
+from robopg.kernels import inner, kernel, load, stack, stack_like
+from robopg.kernels.lanes import LANES, as_lanes, gather, scatter
 
 # A chain has a row for each link, in the frame of the link before; `place` gives the same in the base frame.
 ORIGIN, AXIS, TURN, FRAME_SIZE = 0, 3, 6, 10
@@ -55,9 +56,8 @@ def place(chain: Floats, pose: Floats, frames: Floats) -> None:
     for joint in range(len(chain)):
         link = chain[joint]
         origin = plus(origin, rotate(turn, triple(link, ORIGIN)), 1.0)
-        axis, sine = triple(link, AXIS), np.sin(pose[joint] / 2)
-        swing = (np.cos(pose[joint] / 2), sine * axis[0], sine * axis[1], sine * axis[2])
-        turn = compose(compose(turn, turn_of(link)), swing)
+        axis = triple(link, AXIS)
+        turn = compose(turn, compose(turn_of(link), turn_about(axis, pose[joint])))
         put(frames[joint], ORIGIN, origin)
         put(frames[joint], AXIS, rotate(turn, axis))
         frames[joint, TURN] = turn[0]
@@ -93,10 +93,17 @@ def _tool(
     points: Annotated[Floats, "arms 3"],
     jacobians: Annotated[Floats, "arms 3 joints"],
 ) -> None:
-    frames = stack(len(chain), FRAME_SIZE)
-    for arm in range(len(poses)):
-        place(chain, poses[arm], frames)
-        put(points[arm], 0, fill_jacobian(frames, triple(offset, 0), jacobians[arm]))
+    joints = len(chain)
+    pose_parts, point_parts, jacobian_parts = stack(joints, LANES), stack(3, LANES), stack(3, joints, LANES)
+    pose = as_lanes(pose_parts)
+    frames = stack_like(pose, joints, FRAME_SIZE)
+    for first in range(0, len(poses), LANES):
+        gather(poses, first, pose_parts)
+        place(chain, pose, frames)
+        put(as_lanes(point_parts), 0, fill_jacobian(frames, triple(offset, 0), as_lanes(jacobian_parts)))
+        scatter(point_parts, first, points)
+        for axis in range(3):
+            scatter(jacobian_parts[axis], first, jacobians[:, axis])
 
 
 @kernel

@@ -1,11 +1,16 @@
 """Vectors and quaternions as tuples, which kernels keep in registers."""
 
+import math
+
+import numpy as np
+
 from robopg.arrays import Floats
 from robopg.kernels import inner
 
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 ZERO = (0.0, 0.0, 0.0)
+_SERIES = tuple((1 / math.factorial(n), 1 / math.factorial(n + 1)) for n in range(20, -1, -2))
 
 
 @inner
@@ -32,6 +37,17 @@ def triple(values: Floats, first: int) -> Triple:
 @inner
 def put(values: Floats, first: int, vector: Triple) -> None:
     values[first], values[first + 1], values[first + 2] = vector
+
+
+@inner
+def turn_about(axis: Triple, angle: float) -> Quaternion:
+    """By Taylor's series, which is exact to rounding up to a quarter turn and, unlike `math.sin`, takes lanes."""
+    half = angle / 2 - math.pi * np.floor(angle * (1 / math.tau) + 0.5)  # −q is the same turn as q
+    cosine, sine, square = 0.0, 0.0, half * half
+    for even, odd in _SERIES:
+        cosine, sine = even - square * cosine, odd - square * sine
+    sine *= half
+    return cosine, sine * axis[0], sine * axis[1], sine * axis[2]
 
 
 @inner

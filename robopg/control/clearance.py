@@ -1,5 +1,6 @@
 """How much room a pose has to the floor, the keep-outs, the workspace's walls and the arm itself."""
 
+import math
 from itertools import combinations
 from typing import Annotated, NamedTuple
 
@@ -8,15 +9,14 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.kinematics import in_base, levers
-from robopg.arm.vectors import Triple, dot, plus, put, triple
+from robopg.arm.vectors import ZERO, Triple, dot, plus, put, triple
 from robopg.arrays import Floats, Integers
 from robopg.control.limit import Limit
-from robopg.kernels import inner, stack
+from robopg.kernels import inner, stack_like
+from robopg.kernels.lanes import every, where
 
 _WALLS, _FLOOR, _KEEP_OUT, _SELF = Limit.WORKSPACE.value, Limit.FLOOR.value, Limit.KEEP_OUT.value, Limit.SELF.value
 _START, _END, _RADIUS, _LINK = 0, 3, 6, 7
-FAR = 0.1
-"""More room than this is not worth working out closely, m."""
 _NARROWINGS = 16
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -63,12 +63,13 @@ def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
 
 
 @inner
-def _to_box(point: Triple, box: Floats) -> float:
-    """Signed: negative inside, so that a link which is in a box has a way out."""
-    x = max(box[0] - point[0], point[0] - box[3])
-    y = max(box[1] - point[1], point[1] - box[4])
-    z = max(box[2] - point[2], point[2] - box[5])
-    return np.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2 + max(z, 0.0) ** 2) + min(max(x, y, z), 0.0)
+def _to_box(point: Triple, spread: Triple, box: Floats) -> float:
+    """From all that is within `spread` of `point` along each axis. Negative inside, so that a link has a way out."""
+    x = max(box[0] - point[0], point[0] - box[3]) - spread[0]
+    y = max(box[1] - point[1], point[1] - box[4]) - spread[1]
+    z = max(box[2] - point[2], point[2] - box[5]) - spread[2]
+    outside = max(x, 0.0), max(y, 0.0), max(z, 0.0)
+    return math.sqrt(dot(outside, outside)) + min(max(max(x, y), z), 0.0)
 
 
 @inner
@@ -77,19 +78,21 @@ def line_to_box(start: Triple, along: Triple, box: Floats, enough: float) -> flo
 
     Signed distance to a box is convex along a line, so a golden-section search finds its least value.
     """
-    length = np.sqrt(dot(along, along))
-    rough = _to_box(plus(start, along, 0.5), box) - length / 2
-    if rough > enough + length / 2000:
+    length = math.sqrt(dot(along, along))
+    rough = _to_box(plus(start, along, 0.5), (abs(along[0]) / 2, abs(along[1]) / 2, abs(along[2]) / 2), box)
+    if every(rough > enough + length / 2000):
         return rough
     low, high = 0.0, 1.0
-    left, right = _to_box(plus(start, along, 1 - _GOLDEN), box), _to_box(plus(start, along, _GOLDEN), box)
+    left, right = _to_box(plus(start, along, 1 - _GOLDEN), ZERO, box), _to_box(plus(start, along, _GOLDEN), ZERO, box)
     for _ in range(_NARROWINGS):
-        if left < right:
-            high, right = low + _GOLDEN * (high - low), left
-            left = _to_box(plus(start, along, high - _GOLDEN * (high - low)), box)
-        else:
-            low, left = high - _GOLDEN * (high - low), right
-            right = _to_box(plus(start, along, low + _GOLDEN * (high - low)), box)
+        leftwards = left < right
+        low, high = (
+            where(leftwards, low, high - _GOLDEN * (high - low)),
+            where(leftwards, low + _GOLDEN * (high - low), high),
+        )
+        share = where(leftwards, high - _GOLDEN * (high - low), low + _GOLDEN * (high - low))
+        new = _to_box(plus(start, along, share), ZERO, box)
+        left, right = where(leftwards, new, right), where(leftwards, left, new)
     return min(left, right) - (high - low) * length
 
 
@@ -103,7 +106,7 @@ def line_to_line(start: Triple, along: Triple, other_start: Triple, other_along:
     t = min(max((ab * s + bg) / bb, 0.0), 1.0)
     s = min(max((ab * t - ag) / aa, 0.0), 1.0)
     between = plus(plus(gap, along, s), other_along, -t)
-    return np.sqrt(dot(between, between))
+    return math.sqrt(dot(between, between))
 
 
 @inner
@@ -124,7 +127,7 @@ def room_of(shapes: Shapes, pair: int, start: Triple, along: Triple, lines: Floa
     kind, index, partner = shapes.pairs[pair, 0], shapes.pairs[pair, 1], shapes.pairs[pair, 2]
     needed = shapes.capsules[index, _RADIUS] + shapes.clearance
     if kind == _WALLS:
-        distance = -_to_box(start, shapes.boxes[0])
+        distance = -_to_box(start, ZERO, shapes.boxes[0])
     elif kind == _FLOOR:
         distance = start[2] + min(along[2], 0.0) - shapes.boxes[0, 6]
     elif kind == _KEEP_OUT:
@@ -144,10 +147,11 @@ def joints_between(shapes: Shapes, pair: int) -> range:
 
 
 @inner
-def fill_room(shapes: Shapes, frames: Floats, room: Floats) -> None:
-    """Every pair's room, for links placed at `frames`."""
-    lines = stack(len(shapes.capsules), 6)
+def fill_room(shapes: Shapes, frames: Floats, enough: float, room: Floats) -> None:
+    """Work out each pair's room that is NaN, for links placed at `frames`. Over `enough` it may be too low."""
+    lines = stack_like(frames, len(shapes.capsules), 6)
     place_lines(shapes, frames, lines)
     for pair in range(len(shapes.pairs)):
-        line = lines[shapes.pairs[pair, 1]]
-        room[pair] = room_of(shapes, pair, triple(line, 0), triple(line, 3), lines, FAR)
+        if not every(room[pair] == room[pair]):
+            line = lines[shapes.pairs[pair, 1]]
+            room[pair] = room_of(shapes, pair, triple(line, 0), triple(line, 3), lines, enough)

@@ -18,15 +18,18 @@ from robopg.control.each_joint import joint_tick
 from robopg.control.limit import Limit
 from robopg.control.margins import Margins, margins_of
 from robopg.control.profile import CHANGE, MOST, SPEED, after_tick, next_acceleration, peak_speed
-from robopg.control.state import Command
-from robopg.control.whole_arm import Work, keep_margins, new_work
+from robopg.control.state import Command, PackedStates, command_of, measurement_of, packed_size
+from robopg.control.whole_arm import Work, all_can_brake, keep_margins, new_work
 from robopg.kernels import inner, kernel, load, stack
+from robopg.kernels.lanes import LANES
 
 __all__ = ["STALE_TICKS", "Envelope", "Limit", "braking_ticks"]
 
 STALE_TICKS = 6
 """A measurement older than this many bus ticks is refused."""
 
+_FAR = 0.1
+"""`room` is worked out closely up to this, m."""
 _NOT_FINITE, _STALE = Limit.NOT_FINITE.value, Limit.STALE.value
 
 
@@ -51,21 +54,39 @@ def is_fresh(age: float, dt: float) -> bool:
 
 
 @inner
-def advance_arm(
-    bounds: Bounds,
-    work: Work,
-    command: tuple[Floats, Floats, Floats],
-    targets: Floats,
-    measured: Floats,
-    age: float,
-    arm: int,
-    paths: Floats,
-    acted: Flags,
+def advance_all(bounds: Bounds, work: Work, states: Floats, targets: Floats, paths: Floats, acted: Flags) -> None:
+    """`Envelope.advance`, for packed states.
+
+    Nearly every tick passes the second stage unchanged. So the paths are made by the first stage alone, and their ticks
+    checked side by side. Only where one fails are its neighbours' arms taken through both stages, tick by tick.
+    """
+    limits, margins, dt = bounds
+    _, arms, ticks, joints = paths.shape
+    for arm in range(arms):
+        _follow(bounds, work, states[arm], targets[arm], False, arm, paths, acted[arm])
+    settled = 0
+    for first in range(0, arms * ticks, LANES):
+        for lane in range(LANES):
+            arm, tick = divmod(min(first + lane, arms * ticks - 1), ticks)
+            for part in range(3):
+                for joint in range(joints):
+                    work.path_lanes[0, part * joints + joint, lane] = paths[part, arm, tick, joint]
+        last_arm = (min(first + LANES, arms * ticks) - 1) // ticks
+        if last_arm >= settled and not all_can_brake(margins, limits, dt, work):
+            for arm in range(max(settled, first // ticks), last_arm + 1):
+                _follow(bounds, work, states[arm], targets[arm], True, arm, paths, acted[arm])
+            settled = last_arm + 1
+
+
+@inner
+def _follow(
+    bounds: Bounds, work: Work, given: Floats, targets: Floats, both_stages: bool, arm: int, paths: Floats, acted: Flags
 ) -> None:
-    """`Envelope.advance` for one arm, which is number `arm` in `paths`."""
+    """One arm, which is number `arm` in `paths`."""
     limits, margins, dt = bounds
     joints = len(limits)
     state, wanted, brake = stack(3 * joints), stack(joints), stack(joints)
+    command, (measured, _, age) = command_of(given, joints), measurement_of(given, joints)
     refused = 0 if is_fresh(age, dt) else _STALE
     for joint in range(joints):
         for part in range(3):
@@ -79,9 +100,10 @@ def advance_arm(
             position, velocity, acceleration = state[joint], state[joints + joint], state[2 * joints + joint]
             target, own = 0.0 if refused else targets[joint], limits[joint]
             wanted[joint], why = joint_tick(position, velocity, acceleration, target, measured[joint], own, dt)
-            brake[joint] = next_acceleration(velocity, acceleration, 0.0, own[MOST], own[CHANGE], dt)
             acted[joint] |= why
-            braking &= wanted[joint] == brake[joint]
+            if both_stages:
+                brake[joint] = next_acceleration(velocity, acceleration, 0.0, own[MOST], own[CHANGE], dt)
+                braking &= wanted[joint] == brake[joint]
         if not braking:
             keep_margins(margins, limits, dt, state, wanted, brake, work, acted)
         for joint in range(joints):
@@ -92,21 +114,8 @@ def advance_arm(
 
 
 @kernel
-def _advance(
-    bounds: Bounds,
-    work: Work,
-    position: PerJoint,
-    velocity: PerJoint,
-    acceleration: PerJoint,
-    targets: PerJoint,
-    measured: PerJoint,
-    age: Annotated[Floats, "arms"],
-    paths: Paths,
-    acted: Acted,
-) -> None:
-    for arm in range(len(age)):
-        command = position[arm], velocity[arm], acceleration[arm]
-        advance_arm(bounds, work, command, targets[arm], measured[arm], age[arm], arm, paths, acted[arm])
+def _advance(bounds: Bounds, work: Work, states: PackedStates, targets: PerJoint, paths: Paths, acted: Acted) -> None:
+    advance_all(bounds, work, states, targets, paths, acted)
 
 
 @inner
@@ -134,7 +143,7 @@ def _room(margins: Margins, poses: PerJoint, room: Annotated[Floats, "arms pairs
     frames = stack(len(margins.chain), FRAME_SIZE)
     for arm in range(len(poses)):
         place(margins.chain, poses[arm], frames)
-        fill_room(margins.shapes, frames, room[arm])
+        fill_room(margins.shapes, frames, _FAR, room[arm])
 
 
 class _OwnWork(threading.local):
@@ -165,16 +174,19 @@ class Envelope:
         Returns the path, (arms, ticks, joints), and each joint's `Limit`s, (arms, joints).
         """
         arms, joints = len(age), len(self.speed)
+        for array in (*command, velocity, measured):
+            if array.shape != (arms, joints):
+                raise ValueError(f"Expected arrays of shape {arms, joints}, got {array.shape}.")
         paths, acted = np.empty((3, arms, ticks, joints)), np.empty((arms, joints), np.uint16)
-        position, speed, acceleration, velocity, measured, age = map(_plain, (*command, velocity, measured, age))
-        work = self.per_thread.work
-        _advance(self.bounds, work, position, speed, acceleration, velocity, measured, age, paths, acted)
+        unread = velocity  # the envelope has no use for a measured velocity
+        states = np.concatenate([measured, unread, *command, age[:, None]], 1, np.empty((arms, packed_size(joints, 0))))
+        _advance(self.bounds, self.per_thread.work, states, _plain(velocity), paths, acted)
         return Command(paths[0], paths[1], paths[2]), acted
 
     def room(self, poses: Floats) -> Floats:
         """How much further than the clearance each checked pair of shapes is apart: (poses, pairs), m."""
         poses, margins = as_rows(poses, len(self.speed)), self.bounds.margins
-        room = np.empty((len(poses), len(margins.shapes.pairs)))
+        room = np.full((len(poses), len(margins.shapes.pairs)), np.nan)
         _room(margins, poses, room)
         return room
 

@@ -4,6 +4,7 @@ The first rows are the pairs of shapes; then come tool speed, and each joint's t
 joint's position, then velocity, then acceleration.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -15,7 +16,10 @@ from robopg.arm.vectors import ZERO, cross, dot, plus, triple
 from robopg.arrays import Floats, Integers
 from robopg.control.clearance import Shapes, fill_room, shapes_of
 from robopg.control.limit import Limit
-from robopg.kernels import inner, stack
+from robopg.kernels import inner, stack_like
+
+_ROOM_ENOUGH = 0.02
+"""With more room than this, to look again soon costs less than to know it closely, m."""
 
 
 class Margins(NamedTuple):
@@ -62,17 +66,21 @@ def _torque_slopes(arm: Arm, outer: Integers) -> Floats:
 
 @inner
 def fill_margins(margins: Margins, state: Floats, moving: bool, values: Floats) -> None:
-    """The rows that depend on motion, or else those that depend on the pose alone."""
-    joints, first, frames = len(margins.chain), len(margins.shapes.pairs), stack(len(margins.chain), FRAME_SIZE)
+    """The rows that depend on motion, or else those that depend on the pose alone and are NaN."""
+    joints, first, frames = (
+        len(margins.chain),
+        len(margins.shapes.pairs),
+        stack_like(state, len(margins.chain), FRAME_SIZE),
+    )
     place(margins.chain, state, frames)
     if not moving:
-        fill_room(margins.shapes, frames, values)
+        fill_room(margins.shapes, frames, _ROOM_ENOUGH, values)
         return
     tool, motion = in_base(frames[-1], triple(margins.shapes.capsules[-1], 0)), ZERO
     for joint in range(joints):
         swing = cross(triple(frames[joint], AXIS), plus(tool, triple(frames[joint], ORIGIN), -1.0))
         motion = plus(motion, swing, state[joints + joint])
-    values[first] = margins.tool_speed - np.sqrt(dot(motion, motion))
+    values[first] = margins.tool_speed - math.sqrt(dot(motion, motion))
     torques = values[first + 1 :]
     fill_torque(margins.bodies, frames, state[joints:], state[2 * joints :], torques)
     for joint in range(joints):

@@ -3,10 +3,11 @@
 import math
 
 from robopg.arm.kinematics import AXIS, ORIGIN
-from robopg.arm.vectors import plus, rotate, triple
+from robopg.arm.vectors import plus, rotate, triple, turn_about
 from robopg.arrays import Floats
 from robopg.control.clearance import Shapes, joints_between, place_lines, room_of
-from robopg.kernels import inner, stack
+from robopg.kernels import inner, stack_like
+from robopg.kernels.lanes import every, where
 
 _NUDGE = 0.01
 
@@ -14,17 +15,18 @@ _NUDGE = 0.01
 @inner
 def fill_repulsion(shapes: Shapes, frames: Floats, near: float, push: Floats) -> None:
     """Σ (1 − room/near)·∂room/∂pose over the pairs with less room than `near`, for links placed at `frames`; m/rad."""
-    lines, cosine, sine = stack(len(shapes.capsules), 6), math.cos(_NUDGE / 2), math.sin(_NUDGE / 2)
+    lines = stack_like(frames, len(shapes.capsules), 6)
     place_lines(shapes, frames, lines)
-    push[:] = 0.0
+    for joint in range(len(push)):
+        push[joint] = 0.0
     for pair in range(len(shapes.pairs)):
         line = lines[shapes.pairs[pair, 1]]
         start, along = triple(line, 0), triple(line, 3)
         room = room_of(shapes, pair, start, along, lines, near)
-        if room < near:
-            for joint in joints_between(shapes, pair):
-                origin, (x, y, z) = triple(frames[joint], ORIGIN), triple(frames[joint], AXIS)
-                turn = cosine, sine * x, sine * y, sine * z
-                moved = plus(origin, rotate(turn, plus(start, origin, -1.0)), 1.0)
-                nudged = room_of(shapes, pair, moved, rotate(turn, along), lines, math.inf)
-                push[joint] += (1 - room / near) * (nudged - room) / _NUDGE
+        if every(room >= near):
+            continue
+        for joint in joints_between(shapes, pair):
+            origin, turn = triple(frames[joint], ORIGIN), turn_about(triple(frames[joint], AXIS), _NUDGE)
+            moved = plus(origin, rotate(turn, plus(start, origin, -1.0)), 1.0)
+            nudged = room_of(shapes, pair, moved, rotate(turn, along), lines, math.inf)
+            push[joint] += where(room < near, (1 - room / near) * (nudged - room) / _NUDGE, 0.0)

@@ -1,8 +1,9 @@
 """Observations are declared as a list of terms; this file is what each term means.
 
-A new term is a `_Kind`, its `_Form`, and a branch in `_fill_term`.
+A new term is a `_Kind`, its `_Form`, and a branch in `_fill_term`, which works on lanes: an arm in each.
 """
 
+import math
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from typing import Annotated, NamedTuple, Self
@@ -18,7 +19,8 @@ from robopg.control.envelope import Bounds
 from robopg.control.nearness import fill_repulsion
 from robopg.control.profile import HIGHEST, LOWEST
 from robopg.control.state import PackedStates, command_of, input_of, measurement_of
-from robopg.kernels import inner, kernel, stack
+from robopg.kernels import inner, kernel, stack, stack_like
+from robopg.kernels.lanes import LANES, as_lanes, gather, scatter, where
 from robopg.settings import Settings
 
 # Part of the policy file's format: a stored policy was trained on these numbers.
@@ -100,10 +102,10 @@ def _copy(source: Floats, values: Floats) -> None:
 def _soften(vector: Floats, softness: float) -> None:
     """A direction from afar and a magnified vector up close, so that one input resolves metres and millimetres."""
     squares = 0.0
-    for value in vector:
-        squares += value * value
     for index in range(len(vector)):
-        vector[index] /= np.sqrt(squares) + softness
+        squares += vector[index] * vector[index]
+    for index in range(len(vector)):
+        vector[index] /= math.sqrt(squares) + softness
 
 
 @inner
@@ -113,13 +115,14 @@ def _joint_direction(bounds: Bounds, pose: Floats, jacobian: Floats, error: Trip
     A joint that nears the end of its range takes less and less part.
     """
     joints, limits = len(pose), bounds.limits
-    frames, away, shares, faded = stack(joints, FRAME_SIZE), stack(joints), stack(joints), stack(3, joints)
+    frames, faded = stack_like(pose, joints, FRAME_SIZE), stack_like(pose, 3, joints)
+    away, shares = stack_like(pose, joints), stack_like(pose, joints)
     place(bounds.margins.chain, pose, frames)
     fill_repulsion(bounds.margins.shapes, frames, _NEAR, away)
     _step_from(away, jacobian, error, step)
     for joint in range(joints):
-        left = limits[joint, HIGHEST] - pose[joint] if step[joint] > 0 else pose[joint] - limits[joint, LOWEST]
-        shares[joint] = np.minimum(np.maximum(left, 0.0) / _NEAR_THE_END, 1.0)
+        left = where(step[joint] > 0, limits[joint, HIGHEST] - pose[joint], pose[joint] - limits[joint, LOWEST])
+        shares[joint] = min(max(left, 0.0) / _NEAR_THE_END, 1.0)
         away[joint] *= shares[joint]
         for axis in range(3):
             faded[axis, joint] = jacobian[axis, joint] * shares[joint]
@@ -148,18 +151,19 @@ def observe(
 ) -> None:
     """The terms side by side. `terms` is from `term_table`."""
     joints, margins = len(bounds.limits), bounds.margins
-    frames, jacobian, values = stack(joints, FRAME_SIZE), stack(3, joints), stack(joints + 3)
-    for arm in range(len(states)):
-        state, first = states[arm], 0
+    state_parts, value_parts = stack(states.shape[1], LANES), stack(joints + 3, LANES)
+    state, values = as_lanes(state_parts), as_lanes(value_parts)
+    frames, jacobian = stack_like(state, joints, FRAME_SIZE), stack_like(state, 3, joints)
+    for first in range(0, len(states), LANES):
+        gather(states, first, state_parts)
         place(margins.chain, measurement_of(state, joints)[0], frames)
-        tool = fill_jacobian(frames, triple(margins.shapes.capsules[-1], 0), jacobian)
+        tool, column = fill_jacobian(frames, triple(margins.shapes.capsules[-1], 0), jacobian), 0
         for term in range(len(terms)):
             kind, size, named = terms[term, 0], terms[term, 1], terms[term, 2]
             point = input_of(state, joints, named)[0] if named >= 0 else tool
             _fill_term(kind, point, bounds, state, tool, jacobian, values[:size])
-            for index in range(size):
-                observations[arm, first + index] = values[index]
-            first += size
+            scatter(value_parts[:size], first, observations[:, column:])
+            column += size
 
 
 class Term(Settings):

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from robopg.kernels import inner
+from robopg.kernels.lanes import where
 
 LOWEST, HIGHEST, SPEED, MOST, CHANGE, LEAD = range(6)
 """The columns of a table with a row of limits for each joint."""
@@ -20,7 +21,7 @@ def landing_acceleration(gap: float, change: float, dt: float) -> float:
     From a = change·(n + f), with 0 ≤ f < 1, easing off gains change·dt·(n + 1)·(f + n/2). This inverts that.
     """
     size = abs(gap) / (change * dt)
-    ticks = math.floor((math.sqrt(1 + 8 * size) - 1) / 2)
+    ticks = np.floor((math.sqrt(1 + 8 * size) - 1) / 2)
     return math.copysign(change * (ticks / 2 + size / (ticks + 1)), gap)
 
 
@@ -36,8 +37,7 @@ def next_acceleration(
 @inner
 def after_tick(position: float, velocity: float, acceleration: float, dt: float) -> tuple[float, float]:
     velocity += acceleration * dt
-    if abs(velocity) < 1e-12:  # rounding must not keep a stopped joint creeping
-        velocity = 0.0
+    velocity = where(abs(velocity) < 1e-12, 0.0, velocity)  # rounding must not keep a stopped joint creeping
     return position + velocity * dt, velocity
 
 

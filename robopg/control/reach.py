@@ -6,10 +6,22 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from robopg.arm import Arm, Box
-from robopg.arm.kinematics import Kinematics, joint_step
+from robopg.arm.kinematics import (
+    FRAME_SIZE,
+    Chain,
+    Kinematics,
+    PerJoint,
+    chain_of,
+    fill_jacobian,
+    fill_joint_step,
+    place,
+)
+from robopg.arm.vectors import plus, triple
 from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
 from robopg.errors import InputError
+from robopg.kernels import kernel, stack, stack_like
+from robopg.kernels.lanes import LANES, as_lanes, gather, scatter
 from robopg.settings import Settings
 
 GOAL = "goal"
@@ -42,17 +54,41 @@ class Reach(Settings):
         return (distance <= self.tolerance) & (np.abs(velocity) < self.rest_speed).all(axis=-1)
 
 
+@kernel
+def _approach(
+    chain: Chain,
+    tool: Annotated[Floats, "3"],
+    ranges: Annotated[Floats, "2 joints"],
+    points: Annotated[Floats, "arms 3"],
+    poses: PerJoint,
+) -> None:
+    """Take each pose's tool towards its point, by damped least squares in bounded steps."""
+    joints = len(chain)
+    point_parts, pose_parts = stack(3, LANES), stack(joints, LANES)
+    point, pose = as_lanes(point_parts), as_lanes(pose_parts)
+    frames, jacobian, step = stack_like(pose, joints, FRAME_SIZE), stack_like(pose, 3, joints), stack_like(pose, joints)
+    for first in range(0, len(poses), LANES):
+        gather(points, first, point_parts)
+        gather(poses, first, pose_parts)
+        for _ in range(40):
+            place(chain, pose, frames)
+            error = plus(triple(point, 0), fill_jacobian(frames, triple(tool, 0), jacobian), -1.0)
+            fill_joint_step(jacobian, error, 0.03, step)
+            for joint in range(joints):
+                moved = pose[joint] + min(max(step[joint], -0.3), 0.3)
+                pose[joint] = min(max(moved, ranges[0, joint]), ranges[1, joint])
+        scatter(pose_parts, first, poses)
+
+
 class Goals:
     """The points of a box that an arm's tool can reach, inside the envelope."""
 
     def __init__(self, arm: Arm, box: Box) -> None:
-        self._name, self._box, self._kinematics = arm.name, box, Kinematics(arm)
-        self._envelope = Envelope(arm)
+        self._name, self._box, self._chain, self._tool = arm.name, box, chain_of(arm), np.array(arm.tool, float)
+        self._kinematics, self._envelope = Kinematics(arm), Envelope(arm)
         self._home = arm.column("home")
-        self._range = (
-            np.maximum(self._envelope.lowest, self._home - _FURTHEST_FROM_HOME),
-            np.minimum(self._envelope.highest, self._home + _FURTHEST_FROM_HOME),
-        )
+        lowest = np.maximum(self._envelope.lowest, self._home - _FURTHEST_FROM_HOME)
+        self._range = np.array([lowest, np.minimum(self._envelope.highest, self._home + _FURTHEST_FROM_HOME)])
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Points drawn evenly from the reachable part of the box, and a random pose at each: (count, 3 | joints)."""
@@ -87,8 +123,6 @@ class Goals:
     def _solve(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
         """Inverse kinematics, each from a random posture about home."""
         pose = self._home + rng.uniform(-_POSTURE_SPREAD, _POSTURE_SPREAD, (len(points), len(self._home)))
-        for _ in range(40):
-            tool, jacobian = self._kinematics.tool_and_jacobian(pose)
-            pose = np.clip(pose + np.clip(joint_step(jacobian, points - tool, 0.03), -0.3, 0.3), *self._range)
+        _approach(self._chain, self._tool, self._range, points, pose)
         there = np.linalg.norm(points - self._kinematics.tool(pose), axis=1) < 1e-3
         return pose, there & (self._envelope.room(pose) >= 0).all(axis=1)

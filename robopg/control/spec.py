@@ -47,7 +47,7 @@ class Timing(Settings):
 
 class ControlSpec(Settings):
     arm: Arm
-    inputs: dict[str, PointInput]
+    inputs: Annotated[dict[str, PointInput], Field(max_length=1000)]
     observation: Annotated[tuple[Term, ...], Field(min_length=1)]
     action: JointSpeedChannel
     timing: Timing

@@ -16,7 +16,7 @@ from robopg.control.envelope import (
     Limit,
     Limits,
     Paths,
-    advance_arm,
+    advance_all,
     can_brake,
     is_fresh,
 )
@@ -24,7 +24,7 @@ from robopg.control.observation import observe, term_table
 from robopg.control.spec import ControlSpec
 from robopg.control.state import ArmState, Command, PackedStates, command_of, input_of, measurement_of, packed_size
 from robopg.control.whole_arm import Work
-from robopg.kernels import inner, kernel, stack
+from robopg.kernels import inner, kernel
 
 _STALE = Limit.STALE.value
 
@@ -57,6 +57,14 @@ def _admit(limits: Limits, dt: float, states: PackedStates, admitted: Admitted) 
         admitted[arm] = can_brake(limits, dt, command_of(states[arm], len(limits)))
 
 
+@inner
+def _is_fresh(state: Floats, joints: int, dt: float, max_ages: Floats) -> bool:
+    fresh = is_fresh(measurement_of(state, joints)[2], dt)
+    for index in range(len(max_ages)):
+        fresh &= max_ages[index] == np.inf or 0 <= input_of(state, joints, index)[1] <= max_ages[index]
+    return fresh
+
+
 @kernel
 def _act(
     bounds: Bounds,
@@ -66,27 +74,23 @@ def _act(
     states: PackedStates,
     observations: Annotated[Singles, "arms features"],
     actions: Annotated[Singles, "arms joints"],
+    targets: PerJoint,
     paths: Paths,
     acted: Acted,
 ) -> None:
     """All that follows the network."""
     joints = len(scale)
-    targets = stack(joints)
     for arm in range(len(states)):
-        state = states[arm]
-        measured, _, age = measurement_of(state, joints)
-        fresh = is_fresh(age, bounds.dt)
-        for index in range(len(max_ages)):
-            fresh &= max_ages[index] == np.inf or 0 <= input_of(state, joints, index)[1] <= max_ages[index]
-        usable = fresh
+        usable = _is_fresh(states[arm], joints, bounds.dt, max_ages)
         for feature in range(observations.shape[1]):
             usable &= np.isfinite(observations[arm, feature])
         for joint in range(joints):
             if not usable:
                 actions[arm, joint] = np.nan
-            targets[joint] = _speed(np.float64(actions[arm, joint]), scale[joint])
-        advance_arm(bounds, work, command_of(state, joints), targets, measured, age, arm, paths, acted[arm])
-        if not fresh:
+            targets[arm, joint] = _speed(np.float64(actions[arm, joint]), scale[joint])
+    advance_all(bounds, work, states, targets, paths, acted)
+    for arm in range(len(states)):
+        if not _is_fresh(states[arm], joints, bounds.dt, max_ages):
             acted[arm][:] = _STALE
 
 
@@ -138,8 +142,8 @@ class ControlStep:
         actions = np.array(network(observations), np.float32, order="C")
         paths = np.empty((3, len(states), self._period, self._joints))
         acted = np.empty((len(states), self._joints), np.uint16)
-        work = envelope.per_thread.work
-        _act(envelope.bounds, work, self._scale, self._max_ages, states, observations, actions, paths, acted)
+        work, targets = envelope.per_thread.work, np.empty(acted.shape)
+        _act(envelope.bounds, work, self._scale, self._max_ages, states, observations, actions, targets, paths, acted)
         return Decision(actions, Command(paths[0], paths[1], paths[2]), acted)
 
     def _packed(self, state: ArmState | PackedStates) -> PackedStates:

@@ -7,7 +7,8 @@ import numpy as np
 from robopg.arrays import Flags, Floats
 from robopg.control.margins import Margins, fill_margins
 from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
-from robopg.kernels import inner, stack
+from robopg.kernels import inner, stack, stack_like
+from robopg.kernels.lanes import as_lanes, empty_parts, every, where
 
 _ROUNDING = 1e-9
 _ATTEMPTS = 4
@@ -16,16 +17,35 @@ _ATTEMPTS = 4
 class Work(NamedTuple):
     """Scratch that may be too large for the stack."""
 
-    trial: Annotated[Floats, "longest state"]
-    braking: Annotated[Floats, "longest state"]
-    """Paths: a state for each tick."""
-    values: Annotated[Floats, "rows"]
-    floors: Annotated[Floats, "rows"]
+    paths: Annotated[Floats, "2 longest state"]
+    """A trial's, and braking's: a state for each tick."""
+    rows: Annotated[Floats, "2 rows"]
+    """Each margin's value, and its floor."""
+    path_lanes: Annotated[Floats, "longest state 8"]
+    row_lanes: Annotated[Floats, "2 rows 8"]
 
 
 def new_work(margins: Margins, longest: int) -> Work:
     rows, size = margins.slopes.shape
-    return Work(np.empty((longest, size)), np.empty((longest, size)), np.empty(rows), np.empty(rows))
+    return Work(np.empty((2, longest, size)), np.empty((2, rows)), empty_parts(longest, size), empty_parts(2, rows))
+
+
+@inner
+def _brake(limits: Floats, dt: float, path: Floats) -> int:
+    """Fill in the braking from the first state of `path`. Returns how many ticks there are up to rest."""
+    joints = len(limits)
+    for tick in range(1, len(path)):
+        moving, before, after = False, path[tick - 1], path[tick]
+        for joint in range(joints):
+            position, velocity, acceleration = before[joint], before[joints + joint], before[2 * joints + joint]
+            if not every(abs(velocity) + abs(acceleration) == 0):
+                moving, most, change = True, limits[joint, MOST], limits[joint, CHANGE]
+                acceleration = next_acceleration(velocity, acceleration, 0.0, most, change, dt)
+                position, velocity = after_tick(position, velocity, acceleration, dt)
+            after[joint], after[joints + joint], after[2 * joints + joint] = position, velocity, acceleration
+        if not moving:
+            return tick
+    return len(path)
 
 
 @inner
@@ -35,56 +55,54 @@ def _plan(limits: Floats, dt: float, state: Floats, first: Floats, path: Floats)
     for joint in range(joints):
         path[0, joint], path[0, joints + joint] = after_tick(state[joint], state[joints + joint], first[joint], dt)
         path[0, 2 * joints + joint] = first[joint]
-    for tick in range(1, len(path)):
-        moving = False
-        for joint in range(joints):
-            position, velocity = path[tick - 1, joint], path[tick - 1, joints + joint]
-            acceleration = path[tick - 1, 2 * joints + joint]
-            if velocity != 0.0 or acceleration != 0.0:
-                moving = True
-                acceleration = next_acceleration(
-                    velocity, acceleration, 0.0, limits[joint, MOST], limits[joint, CHANGE], dt
-                )
-                position, velocity = after_tick(position, velocity, acceleration, dt)
-            path[tick, joint], path[tick, joints + joint], path[tick, 2 * joints + joint] = (
-                position,
-                velocity,
-                acceleration,
-            )
-        if not moving:
-            return tick
-    return len(path)
+    return _brake(limits, dt, path)
 
 
 @inner
-def _walk(margins: Margins, path: Floats, work: Work, lower: bool) -> tuple[int, int]:
+def _walk(margins: Margins, path: Floats, values: Floats, floors: Floats, lower: bool) -> tuple[int, int]:
     """The first row that falls under its floor along `path`, and the tick; or (−1, −1).
 
     With `lower`, the floors are lowered to the path instead. Margins are worked out only where the state has moved
-    far enough, by their slopes, to have used up what they had.
+    far enough, by their slopes, to have used up what they had; and there only the pairs that would not last as long
+    again.
     """
-    pairs, values, floors, weights = len(margins.shapes.pairs), work.values, work.floors, stack(path.shape[1])
-    weights[:] = 0.0
-    for moving, first, last in ((False, 0, pairs), (True, pairs, len(values))):
-        known = 0
+    joints, pairs, weights = len(margins.chain), len(margins.shapes.pairs), stack_like(path, path.shape[1])
+    for moving, first, last, columns in ((False, 0, pairs, joints), (True, pairs, len(values), 3 * joints)):
+        known = path[0]
         for tick in range(len(path)):
-            used = 0.0
-            for column in range(len(weights)):
-                used += weights[column] * abs(path[tick, column] - path[known, column])
-            if tick > 0 and used < 1:
+            used, state = 0.0, path[tick]
+            for column in range(columns if tick else 0):
+                used += weights[column] * abs(state[column] - known[column])
+            if tick and every(used < 1):
                 continue
-            known = tick
-            fill_margins(margins, path[tick], moving, values)
-            weights[:] = 0.0
+            for row in range(0 if moving else pairs):
+                spent = 0.0
+                for column in range(joints):
+                    spent += margins.slopes[row, column] * abs(state[column] - known[column])
+                lasts = tick > 0 and every(values[row] - 2 * spent > max(floors[row], 0.0))
+                values[row] = values[row] - spent if lasts else np.nan
+            known = state
+            fill_margins(margins, state, moving, values)
+            for column in range(columns):
+                weights[column] = 0.0
             for row in range(first, last):
-                if lower and values[row] < 0:  # a little lower, or rounding alone could pin the arm
-                    floors[row] = min(floors[row], values[row] - _ROUNDING / 1000)
-                elif not values[row] >= floors[row]:
+                value = values[row]
+                if lower:  # a little lower, or rounding alone could pin the arm
+                    floors[row] = where(value < 0, min(floors[row], value - _ROUNDING / 1000), floors[row])
+                if not every(value >= floors[row]):
                     return row, tick
-                scale = 1 / max(values[row] - floors[row], _ROUNDING**2)
-                for column in range(len(weights)):
+                scale = 1 / max(value - floors[row], _ROUNDING**2)
+                for column in range(columns):
                     weights[column] = max(weights[column], margins.slopes[row, column] * scale)
     return -1, -1
+
+
+@inner
+def all_can_brake(margins: Margins, limits: Floats, dt: float, work: Work) -> bool:
+    """Whether braking keeps every margin from each of the states that are side by side in `work.path_lanes[0]`."""
+    work.row_lanes[1][:] = 0.0
+    path, rows = as_lanes(work.path_lanes), as_lanes(work.row_lanes)
+    return _walk(margins, path[: _brake(limits, dt, path)], rows[0], rows[1], False)[0] < 0
 
 
 @inner
@@ -93,28 +111,33 @@ def keep_margins(
 ) -> None:
     """Replace the accelerations in `wanted` by those in `brake`: none if that is safe, else few, else all."""
     joints, pairs = len(limits), len(margins.shapes.pairs)
-    mixed = stack(3 * joints)
-    work.floors[:] = 0.0
-    braking = work.braking[:0]
+    mixed, values, floors, braking = stack(3 * joints), work.rows[0], work.rows[1], work.paths[1]
+    floors[:] = 0.0
     for attempt in range(_ATTEMPTS):
-        trial = work.trial[: _plan(limits, dt, state, wanted, work.trial)]
-        row, tick = _walk(margins, trial, work, False)
-        if row >= 0 and attempt == 0:
-            # An arm that starts outside a limit may do anything that is no worse than braking.
-            braking = work.braking[: _plan(limits, dt, state, brake, work.braking)]
-            _walk(margins, braking, work, True)
-            row, tick = _walk(margins, trial, work, False)
+        trial = work.paths[0][: _plan(limits, dt, state, wanted, work.paths[0])]
+        row, tick = _walk(margins, trial, values, floors, False)
         if row < 0:
             return
+        broken = values[row]
+        if attempt == 0:
+            # An arm that starts outside a limit may do anything that is no worse than braking.
+            braking = braking[: _plan(limits, dt, state, brake, braking)]
+            _walk(margins, braking, values, floors, True)
+            if floors[row] < 0:
+                row, tick = _walk(margins, trial, values, floors, False)
+                if row < 0:
+                    return
+                broken = values[row]
 
         # Brake the joints that are to blame and let the others go on, so that the arm slides along what it meets.
-        broken, braked, blamed = work.values[row], braking[min(tick, len(braking) - 1)], False
+        braked, blamed = braking[min(tick, len(braking) - 1)], False
         for joint in range(joints):
             if wanted[joint] != brake[joint]:
                 for column in range(3 * joints):
                     mixed[column] = braked[column] if column % joints == joint else trial[tick, column]
-                fill_margins(margins, mixed, row >= pairs, work.values)
-                if work.values[row] > broken + _ROUNDING:
+                values[row] = np.nan
+                fill_margins(margins, mixed, row >= pairs, values)
+                if values[row] > broken + _ROUNDING:
                     wanted[joint], blamed = brake[joint], True
                     acted[joint] |= margins.limits[row]
         if not blamed:

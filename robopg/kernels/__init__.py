@@ -13,7 +13,7 @@ import numpy as np
 from robopg.arrays import Floats
 from robopg.kernels.machine_code import entry_point, load
 
-__all__ = ["inner", "kernel", "load", "stack"]
+__all__ = ["inner", "kernel", "load", "stack", "stack_like"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +47,11 @@ def inner(function: Function) -> Function:
 def stack(*shape: int) -> Floats:
     """A kernel's `np.empty`, for a small array. It is gone when the function returns: make it outside any loop."""
     return np.empty(shape)
+
+
+def stack_like(array: Floats, *shape: int) -> Floats:
+    """`stack`, of floats or of lanes as `array` is."""
+    return np.empty(shape, array.dtype)
 
 
 def _mismatch(function: Callable[..., None], arguments: tuple[Any, ...]) -> str:

@@ -14,10 +14,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, register_jitable
+from numba.extending import register_jitable
 
-from robopg.kernels import INNER, KERNELS, stack
+from robopg.kernels import INNER, KERNELS
+from robopg.kernels.extensions import array_at
 from robopg.kernels.machine_code import PACKAGES, SOURCE, this_machine
 
 # Without its runtime numba can neither allocate nor count references, and its code needs nothing of numba's to run.
@@ -34,29 +34,6 @@ _ARRAY = ir.LiteralStructType(
 )
 _DATA, _AXES, _SHAPE, _DESCRIPTION, _FLAGS = 1, 2, 3, 6, 7
 _C_CONTIGUOUS = 1
-
-
-def _array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
-    array, strides = context.make_array(kind)(context, builder), [_SIZE(np.dtype(kind.dtype.name).itemsize)]
-    for length in shape[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], length))
-    data = builder.bitcast(data, array.data.type)
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
-
-
-@infer_global(stack)
-class _StackType(AbstractTemplate):
-    def generic(self, shape: tuple[Any, ...], _: Any) -> Any:
-        return types.Array(types.float64, len(shape), "C")(*[types.int64] * len(shape))
-
-
-@lower_builtin(stack, types.VarArg(types.int64))  # type: ignore[untyped-decorator]
-def _stack(context: Any, builder: Any, signature: Any, shape: list[Any]) -> Any:
-    size = _SIZE(1)
-    for length in shape:
-        size = builder.mul(size, length)
-    return _array(context, builder, signature.return_type, builder.alloca(ir.DoubleType(), size), list(shape))
 
 
 def _numba_type(hint: Any) -> Any:
@@ -134,7 +111,7 @@ class _EntryPoint:
             length = builder.load(cgutils.gep_inbounds(builder, field(array, _SHAPE), index))
             shape.append(_SIZE(int(axis)) if axis.isdigit() else self._lengths.setdefault(axis, length))
             self._require(length, "==", shape[-1])
-        return _array(self._context, builder, _numba_type(hint), field(array, _DATA), shape)
+        return array_at(self._context, builder, _numba_type(hint), field(array, _DATA), shape)
 
 
 def object_code() -> bytes:
@@ -143,7 +120,9 @@ def object_code() -> bytes:
             if found.name != __spec__.name:
                 importlib.import_module(found.name)
     for function in INNER:
-        register_jitable(**_OPTIONS)(function)
+        # Geometry may fuse a product with a sum. Braking may not: it must round alike where it is planned and done.
+        fused = {"contract"} if function.__module__.startswith("robopg.arm.") else False
+        register_jitable(fastmath=fused, **_OPTIONS)(function)
     whole, *others = (_EntryPoint(name, function).module for name, function in KERNELS.items())
     for other in others:
         whole.link_in(other)
@@ -151,7 +130,9 @@ def object_code() -> bytes:
         if not symbol.is_declaration and symbol.name not in KERNELS:
             symbol.linkage = "internal"
     machine, _ = this_machine()
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = False  # loops over joints are too short to gain by it
+    passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(whole, passes)
     return machine.emit_object(whole)
 

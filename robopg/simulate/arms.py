@@ -10,6 +10,7 @@ from robopg.arrays import Floats
 from robopg.bus import protocol_of
 from robopg.control.state import Command
 from robopg.simulate.model import build_model
+from robopg.simulate.profiler import stop_profiler
 from robopg.simulate.randomisation import Randomisation
 
 
@@ -17,11 +18,13 @@ class SimulatedArms:
     """Commands go in as the driver sends them, and true states come out. One physics step is one bus tick."""
 
     def __init__(self, arm: Arm, count: int, randomisation: Randomisation, threads: int = 1) -> None:
+        stop_profiler()
         self._arm, self._ranges, self._dynamics = arm, randomisation, Dynamics(arm)
         self._model = build_model(arm, arm.tick)
         self._batch = Batch(self._model, count, threads)
-        self._steps = arm.column("encoder.step"), arm.column("encoder.speed_step")
-        self._noises = arm.column("encoder.noise"), arm.column("encoder.speed_noise")
+        self._steps = np.array([arm.column("encoder.step"), arm.column("encoder.speed_step")])[:, None]
+        noises = np.array([arm.column("encoder.noise"), arm.column("encoder.speed_noise")])[:, None]
+        self._noises = randomisation.noise * noises
         self._shortest, self._longest = (round(delay * arm.rate) for delay in randomisation.delay)
         self._position_only = arm.bus is not None and protocol_of(arm).position_only
         self._rows = np.arange(count)[:, None]
@@ -59,11 +62,11 @@ class SimulatedArms:
 
     def measure(self, position: Floats, velocity: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """What the encoders would report."""
-        position, velocity = (
-            np.rint((true + self._ranges.noise * noise * rng.standard_normal(true.shape)) / step) * step
-            for true, noise, step in zip((position, velocity), self._noises, self._steps, strict=True)
-        )
-        return position, velocity
+        noisy = self._noises * rng.standard_normal((2, *position.shape))
+        noisy[0] += position
+        noisy[1] += velocity
+        measured = np.rint(noisy / self._steps) * self._steps
+        return measured[0], measured[1]
 
     def _servo_input(self, path: Command) -> Floats:
         position = np.rint(path.position / self._steps[0]) * self._steps[0]

@@ -36,6 +36,10 @@ def reach_control(arm: Arm) -> ControlSpec:
     )
 
 
+def _length(vectors: Floats) -> Floats:
+    return np.sqrt(np.vecdot(vectors, vectors))
+
+
 class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
     """Bring the tool to a goal and to rest. All episodes last equally long, so the copies reset together.
 
@@ -105,17 +109,17 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
         return observation, reward, no, yes, {"is_success": self._stayed, "_is_success": yes.copy()}
 
     def _distance(self, pose: Floats, goal: Floats) -> Floats:
-        return np.linalg.norm(self.control.kinematics.tool(pose) - goal, axis=-1)
+        return _length(self.control.kinematics.tool(pose) - goal)
 
     def _reward(self, actions: Singles) -> Floats:
         """Nearness on a log scale, a bonus for being there and still, and slight costs on action and posture.
 
         Without the cost on posture, a redundant arm winds itself into its limits over a run of many goals.
         """
-        action = np.clip(np.nan_to_num(actions), -1, 1)
-        distance = self._distance(self.position, self.goal)
-        speed = np.linalg.norm([self.velocity, self.control.velocity(action)], axis=2).sum(axis=0)
-        costs = 0.2 * np.square(action).mean(axis=1) + 0.1 * np.square(self.position - self._home).mean(axis=1)
+        action = np.where(np.isnan(actions), 0.0, np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0))
+        distance, away = self._distance(self.position, self.goal), self.position - self._home
+        speed = _length(self.velocity) + _length(self.control.velocity(action))
+        costs = (0.2 * np.vecdot(action, action) + 0.1 * np.vecdot(away, away)) / len(self._home)
         return np.exp(-distance / 0.02 - speed / 0.8) - 0.25 * np.log1p(distance / 0.01) - costs
 
     def _observe(self, position: Floats, velocity: Floats, command: Command) -> Singles:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from robopg.arm import Arm, load_arm
 from robopg.arm.dynamics import Dynamics
 from robopg.arm.kinematics import Kinematics, joint_step, levers
+from robopg.arm.vectors import turn_about
 from robopg.control.envelope import Envelope
 from robopg.settings import merged
 from robopg.simulate.model import build_model
@@ -120,6 +121,12 @@ def test_levers_bound_the_jacobian(name):
     longest = np.linalg.norm(Kinematics(arm).tool_and_jacobian(random_poses(arm, 5000))[1], axis=1).max(axis=0)
     assert (longest <= levers(arm, 6, arm.tool) + 1e-12).all()
     assert (longest >= 0.5 * levers(arm, 6, arm.tool) - 1e-12).all()
+
+
+def test_a_turn_is_exact_to_rounding_however_often_it_goes_round():
+    for angle in np.linspace(-20, 20, 401):
+        cosine, sine, _, _ = turn_about((1.0, 0.0, 0.0), angle)
+        assert complex(cosine, sine) ** 2 == pytest.approx(np.exp(1j * angle), abs=1e-14)
 
 
 def test_joint_step_is_damped_least_squares():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from benchmarks.audit import audit
+from benchmarks.hostile import Hostile
 from benchmarks.safety import hostile_actions
 from robopg.arm import load_arm
 from robopg.control.envelope import STALE_TICKS, Envelope, Limit
@@ -109,6 +110,23 @@ def test_the_audit_itself_catches_each_kind_of_excess(rule, change):
     positions, _ = follow(roomy, HOME, [only(0, -5)] * 400)
     assert audit(roomy, positions[None]) == {}
     assert rule in audit(changed(roomy, **change), positions[None])
+
+
+@pytest.mark.parametrize(("name", "ticks"), [("openarm", 4), ("fr3", 3), ("openarm", 11)])
+def test_a_path_depends_neither_on_the_other_arms_nor_on_how_many_ticks_are_asked_at_once(name, ticks):
+    step, arm, age = control(name), load_arm(name), np.zeros(5)
+    attacker, command = Hostile(arm, 5, 0, 50), Command.at_rest(np.tile(arm.column("home"), (5, 1)))
+    met = 0
+    for _ in range(1000 // ticks):
+        velocity, measured = step.velocity(attacker(command.position)), command.position
+        path, limits = step.envelope.advance(command, velocity, measured, age, ticks)
+        for row in range(5):
+            alone = Command(*(part[[row]] for part in command))
+            for tick in range(ticks):
+                alone = step.envelope.advance(alone, velocity[[row]], measured[[row]], age[:1], 1)[0].end()
+                assert (alone.position == path.position[row, tick]).all()
+        command, met = path.end(), met + (limits >= Limit.TORQUE).any()
+    assert met > 20
 
 
 def test_a_safe_action_passes_unchanged():

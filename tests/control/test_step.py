@@ -41,6 +41,15 @@ def test_joint_direction_moves_the_tool_towards_the_goal():
     assert -moved[0, 1] / np.linalg.norm(moved) > 0.99
 
 
+def test_an_arm_sees_the_same_alone_and_in_any_batch():
+    step, rng = ControlStep(SPEC), np.random.default_rng(0)
+    goals, poses = Goals(ARM, ARM.goal_box).sample(21, rng)
+    rows = np.column_stack([poses, rng.normal(size=(21, 7)), poses, np.zeros((21, 15)), goals[::-1], np.zeros(21)])
+    rows[5] = np.nan
+    assert (step.envelope.room(poses).min(axis=1) < 0.05).sum() > 5
+    assert np.array_equal(step.observe(rows), [step.observe(row[None])[0] for row in rows], equal_nan=True)
+
+
 def test_an_action_is_a_signed_square_of_the_speed_limit_and_infinity_is_no_action():
     velocity = ControlStep(SPEC).velocity(np.array([0.5, -0.5, 7, -7, 0, np.inf, np.nan]))
     assert_allclose(velocity, [0.325, -0.325, 1.8, -1.8, 0, np.nan, np.nan])

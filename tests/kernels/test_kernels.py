@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from robopg.arm import load_arm
-from robopg.arm.dynamics import _torques, bodies_of
-from robopg.arm.kinematics import chain_of
+from robopg.arm.dynamics import _torques, bodies_of, fill_torque
+from robopg.arm.kinematics import FRAME_SIZE, chain_of, place
 from robopg.control.envelope import Envelope
 from robopg.control.reach import Goals
 from robopg.control.state import Command
@@ -16,17 +16,21 @@ from robopg.kernels import machine_code
 from robopg.kernels.machine_code import cached
 
 ARM = load_arm("fr3")
-POSES = np.random.default_rng(0).normal(size=(4, 7))
+POSES = np.random.default_rng(0).normal(size=(11, 7))
 
 
-def torques(poses, run=_torques):
-    result = np.zeros((4, 7))
-    run(chain_of(ARM), bodies_of(ARM), poses, POSES + 1, POSES + 2, result)
+def torques(poses):
+    result = np.zeros((11, 7))
+    _torques(chain_of(ARM), bodies_of(ARM), poses, POSES + 1, POSES + 2, result)
     return result
 
 
-def test_machine_code_gives_what_its_python_gives():
-    np.testing.assert_allclose(torques(POSES), torques(POSES, _torques.__wrapped__), rtol=1e-12)
+def test_machine_code_gives_in_each_lane_what_its_python_gives():
+    frames, expected = np.empty((7, FRAME_SIZE)), np.empty((11, 7))
+    for pose, row in zip(POSES, expected, strict=True):
+        place(chain_of(ARM), pose, frames)
+        fill_torque(bodies_of(ARM), frames, pose + 1, pose + 2, row)
+    np.testing.assert_allclose(torques(POSES), expected, atol=1e-11)
 
 
 @pytest.mark.parametrize(
