@@ -47,7 +47,8 @@ class CudaGraphs:
         yield results
 
     def close(self) -> None:
-        self._graphs.clear()
+        for by_job in (self._graphs, self._rehearsed, self._results):
+            by_job.clear()  # jobs refer to their owner, and that cycle would keep its replay buffer
 
     def _rehearse(self, jobs: tuple[Job, ...]) -> None:
         """On a side stream, as torch asks of the runs before a capture."""

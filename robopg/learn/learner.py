@@ -84,10 +84,12 @@ class Learner:
         batch = batch._replace(observation=first, next_observation=last)
         return batch._asdict() | {"target": self._algorithm.target(tensors, batch, tensors["noise"][: self._run.batch])}
 
+    @torch.enable_grad()  # a job may run on the caller's thread, where they may be off
     def _critics(self, tensors: Tensors) -> Tensors:
         loss, changes = self._algorithm.update_critics(tensors, _batch(tensors), tensors["target"], tensors["rate"])
         return {**changes, "loss/critics": loss.detach()}
 
+    @torch.enable_grad()
     def _actor(self, tensors: Tensors) -> Tensors:
         noise = tensors["noise"][self._run.batch : 2 * self._run.batch]
         loss, changes = self._algorithm.update_actor(tensors, _batch(tensors), noise, tensors["rate"])

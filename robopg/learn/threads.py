@@ -52,6 +52,7 @@ class Threads:
             self._waiting.put(None)
         for worker in self._workers:
             worker.join()
+        self._traced.cache_clear()  # jobs refer to their owner, and that cycle would keep its replay buffer
 
     def _start(self, jobs: tuple[Job, ...]) -> None:
         for job in jobs:

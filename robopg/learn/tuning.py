@@ -1,5 +1,6 @@
 """torch's process-wide switches, set for the length of a run."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,6 +38,7 @@ def tuned_torch() -> Iterator[int]:
     """
     products: Any = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     before = torch.get_num_threads(), products.fp32_precision
+    flushing = sys.float_info.min / 2 == 0  # torch cannot be asked
     become_learner(1)  # idle workers of this thread would spin, and take the others' cores
     products.fp32_precision = "bf16"
     fine = torch.full((2, 256, 256), 1 + 2**-12)  # bf16 would round this to 1
@@ -46,5 +48,5 @@ def tuned_torch() -> Iterator[int]:
         yield before[0]
     finally:
         torch.set_num_threads(before[0])
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(flushing)
         products.fp32_precision = before[1]

@@ -1,5 +1,6 @@
 """However the jobs of an update are run, they give what plain torch gives."""
 
+import gc
 from contextlib import closing, nullcontext
 
 import numpy as np
@@ -80,6 +81,38 @@ def test_precision_follows_the_processor(has, expected, monkeypatch):
     assert hidden_precision(Run(precision="float32")) == torch.float32
 
 
+def test_a_caller_that_has_switched_gradients_off_learns_the_same():
+    expected = learnt(2, cores=1)
+    with torch.no_grad():
+        assert_alike(learnt(2, cores=1), expected, tolerance=0)
+
+
+@pytest.mark.parametrize("flushing", [True, False])
+def test_the_callers_handling_of_denormals_is_put_back(flushing):
+    torch.set_flush_denormal(flushing)
+    with tuned_torch():
+        pass
+    assert (torch.tensor(1e-30) * 1e-10 == 0) == flushing
+    torch.set_flush_denormal(False)
+
+
+@pytest.fixture
+def every_buffer_is_freed_at_once():
+    def buffers():
+        return sum(type(each) is ReplayBuffer for each in gc.get_objects())
+
+    gc.disable()
+    before = buffers()
+    yield
+    after = buffers()
+    gc.enable()
+    assert after == before
+
+
+def test_a_finished_learner_does_not_keep_its_buffer(every_buffer_is_freed_at_once):
+    assert learnt(3)["critics.steps"] == 3
+
+
 def test_a_job_that_branches_on_a_value_is_refused():
     with pytest.raises(TypeError, match="cannot read"):
         Traced(lambda tensors: {"y": -tensors["x"] if tensors["x"] > 0 else tensors["x"]})({"x": torch.ones(())})
@@ -102,6 +135,10 @@ class FixedAddresses(TorchDispatchMode):
         super().__init__()
         self.calls = []
 
+    @classmethod
+    def _should_skip_dynamo(cls):
+        return False  # importing it leaves cycles that hold the importer's frames
+
     def __torch_dispatch__(self, operation, _, args=(), kwargs=None):
         if operation._schema.is_mutable:
             self.calls.append((operation, args, kwargs or {}, ()))
@@ -123,7 +160,9 @@ class FixedAddresses(TorchDispatchMode):
 
 
 @algorithms
-def test_the_gpus_way_of_running_jobs_works_on_a_stand_in_for_cuda_graphs(algo, monkeypatch):
+def test_the_gpus_way_of_running_jobs_works_on_a_stand_in_for_cuda_graphs(
+    algo, monkeypatch, every_buffer_is_freed_at_once
+):
     expected = learnt(16, algo=algo, updates=3)
     stand_ins = {"CUDAGraph": FixedAddresses, "graph": lambda graph: graph}
     for name, value in (stand_ins | {"stream": nullcontext, "Stream": object, "synchronize": object}).items():
