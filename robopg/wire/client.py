@@ -1,7 +1,8 @@
 """The client of a policy server. It needs neither ONNX Runtime nor torch."""
 
-import threading
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -40,8 +41,8 @@ class Client:
 
     def __init__(self, address: str, policy: str = "") -> None:
         self._address, self._policy = parse_address(address), policy
-        self._channel: Channel | None = None
-        self._lock = threading.Lock()
+        self._idle: list[Channel] = []
+        """A call takes one for itself, so that no thread waits for another's."""
         self._streams: list[ControlStream] = []
 
     def __enter__(self) -> Self:
@@ -53,8 +54,9 @@ class Client:
     def close(self) -> None:
         for stream in self._streams:
             stream.close()
-        with self._lock:
-            self._hang_up()
+        idle, self._idle = self._idle, []
+        for channel in idle:
+            channel.close()
 
     def describe(self) -> Description:
         reply = self._call("Describe", messages.DescribeRequest(policy=self._policy), messages.DescribeReply)
@@ -79,8 +81,7 @@ class Client:
 
     def _call(self, method: str, request: Any, reply_type: Any) -> Any:
         try:
-            with self._lock:
-                return reply_type.FromString(self._exchange(f"/{SERVICE}/{method}", request.SerializeToString()))
+            return reply_type.FromString(self._exchange(f"/{SERVICE}/{method}", request.SerializeToString()))
         except Status as status:
             refused = status.code in (Code.INVALID_ARGUMENT, Code.NOT_FOUND)
             raise (InputError if refused else RobopgError)(explain(status, self._address)) from status
@@ -90,20 +91,24 @@ class Client:
     def _exchange(self, path: str, request: bytes) -> bytes:
         """It waits for a server that is starting. Asking again is harmless, since a server keeps nothing."""
         deadline = time.monotonic() + _TIMEOUT
-        while (left := deadline - time.monotonic()) > 0:
+        for channel in self._channels(deadline):
             try:
-                if self._channel is None:
-                    self._channel = Channel(self._address)
-                    self._channel.connect(left)
-                return self._channel.call(path, request, deadline - time.monotonic())
+                reply = channel.call(path, request, deadline - time.monotonic())
             except BaseException as error:  # Ctrl-C too leaves the connection in mid-call
-                self._hang_up()
+                channel.close()
                 if not (isinstance(error, Status) and error.code is Code.UNAVAILABLE):
                     raise
-            time.sleep(_RETRY)
+            else:
+                self._idle.append(channel)
+                return reply
         raise Status(Code.DEADLINE_EXCEEDED)
 
-    def _hang_up(self) -> None:
-        if self._channel is not None:
-            self._channel.close()
-            self._channel = None
+    def _channels(self, deadline: float) -> Iterator[Channel]:
+        """To try in turn: an idle one, which the server may have closed by now, and then new ones."""
+        with suppress(IndexError):
+            yield self._idle.pop()
+        while (left := deadline - time.monotonic()) > 0:
+            channel = Channel(self._address)
+            channel.connect(left)
+            yield channel
+            time.sleep(_RETRY)

@@ -34,6 +34,7 @@ MIB = 2**20
 def server():
     """`Echo` and `Stream` send each request back. `Hang` never answers, and notes its start and its cancellation."""
     seen, bound, stop = SimpleNamespace(hangs=queue.Queue(), inflated=0), queue.Queue(), threading.Event()
+    seen.chattered = threading.Event()
 
     async def hang(_):
         seen.hangs.put("started")
@@ -46,6 +47,11 @@ def server():
         seen.inflated += 1
         call.reply(bytes(2**16))
 
+    def chatter(call, _):
+        for _ in range(1000):
+            call.notify(b"")
+        seen.chattered.set()
+
     def refuse(_, text):
         raise InputError(text.decode())
 
@@ -53,6 +59,7 @@ def server():
         "Echo": Method(lambda call, data: call.reply(data)),
         "Stream": Method(lambda call, data: call.reply(data), streaming=True),
         "Inflate": Method(inflate, streaming=True),
+        "Chatter": Method(chatter),
         "Refuse": Method(refuse),
         "Bug": Method(lambda *_: 1 / 0),
         "Hang": awaited(hang, BytesValue),
@@ -306,6 +313,18 @@ def test_a_silent_client_is_pinged_and_dropped_unless_it_answers(monkeypatch):
                 pass
     finally:
         stop.set()
+
+
+def test_our_channel_takes_a_flood_in_small_lots_since_a_writer_waits_for_each(server):
+    with Channel(server.address) as channel:
+        channel.connect(30)
+        channel.start("/Test/Chatter")
+        channel.write(b"", last=True)
+        assert server.chattered.wait(30)
+        lots = []
+        while sum(lots) < 1000:
+            lots.append(len(channel.arrived()))
+        assert max(lots) < 200
 
 
 def test_our_channel_carries_large_messages_to_and_from_grpcio():

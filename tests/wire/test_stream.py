@@ -11,6 +11,9 @@ from types import SimpleNamespace
 import grpc
 import numpy as np
 import pytest
+from h2.config import H2Configuration
+from h2.connection import H2Connection
+from h2.events import StreamEnded
 
 from robopg.control.state import ArmState, Command
 from robopg.errors import RobopgError
@@ -18,6 +21,7 @@ from robopg.wire import client as client_module
 from robopg.wire import stream as stream_module
 from robopg.wire.client import Client
 from robopg.wire.generated.policy_pb2 import ActReply, ActRequest
+from robopg.wire.rpc.messages import prefixed
 
 DIGEST = "ab" * 32
 ZERO = np.zeros((1, 3))
@@ -206,3 +210,39 @@ def test_no_answer_is_one_line(listening, monkeypatch, capfd):
         with Client(str(port)) as client, pytest.raises(RobopgError, match=rf"\ANo policy server .*:{port}\Z"):
             client.describe()
     assert capfd.readouterr().err == ""
+
+
+def test_threads_that_share_a_client_do_not_wait_for_each_other():
+    together = threading.Barrier(3, timeout=2)
+
+    def act(request, _):
+        together.wait()
+        return ActReply(action=request.observation.value).SerializeToString()
+
+    methods = {"Act": grpc.unary_unary_rpc_method_handler(act, ActRequest.FromString)}
+    handler = grpc.method_handlers_generic_handler("robopg.v1.PolicyService", methods)
+    server = grpc.server(ThreadPoolExecutor(3), [handler])
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    with Client(str(port)) as client, ThreadPoolExecutor(3) as threads:
+        assert [action.item() for action in threads.map(client.act, range(9))] == list(range(9))
+    server.stop(0).wait()
+
+
+def test_a_client_connects_again_after_a_reply_that_came_with_a_goodbye():
+    def answer_and_leave(listener):
+        connection, h2 = listener.accept()[0], H2Connection(H2Configuration(client_side=False))
+        with connection:
+            h2.initiate_connection()
+            while not any(isinstance(event, StreamEnded) for event in h2.receive_data(connection.recv(2**16))):
+                pass
+            h2.send_headers(1, [(":status", "200"), ("content-type", "application/grpc")])
+            h2.send_data(1, prefixed(good(0).SerializeToString()))
+            h2.send_headers(1, [("grpc-status", "0")], end_stream=True)
+            h2.close_connection()
+            connection.sendall(h2.data_to_send())
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, Client(str(listener.getsockname()[1])) as client:
+        for _ in range(2):
+            threading.Thread(target=answer_and_leave, args=[listener], daemon=True).start()
+            assert client.act([0.0])[0] == 0.5

@@ -16,6 +16,8 @@ from robopg.wire.rpc.messages import prefixed, take_message
 from robopg.wire.rpc.status import Code, Status
 
 _LARGEST_REPLY = 2**22
+_READ = 2**11
+"""Bytes at a time. `write` waits while they are parsed, and a control loop must not wait long for a flood."""
 
 
 class Channel:
@@ -31,7 +33,8 @@ class Channel:
         self._unsent, self._unread, self._unacknowledged = b"", bytearray(), 0
         self._stream = 0
         self._ended: Status | None = None
-        self._lost = False
+        self._lost: Status | None = None
+        """Why the connection ended, as `_ended` says why the call did."""
 
     def __enter__(self) -> Self:
         return self
@@ -77,8 +80,9 @@ class Channel:
         headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": authority}
         headers |= {"te": "trailers", "content-type": "application/grpc"}
         with self._lock:
+            self._ended = self._lost
             if not self._lost:
-                self._stream, self._ended = self._link.get_next_available_stream_id(), None
+                self._stream = self._link.get_next_available_stream_id()
                 self._link.send_headers(self._stream, list(headers.items()))
 
     def write(self, message: bytes, last: bool = False) -> None:
@@ -142,7 +146,7 @@ class Channel:
 
     def _receive(self, source: socket.socket) -> None:
         try:
-            if not (data := source.recv(2**16)):
+            if not (data := source.recv(_READ)):
                 raise ConnectionError("The server hung up.")
             for event in self._link.receive(data):
                 self._note(event)
@@ -179,5 +183,5 @@ class Channel:
             self._unsent = b""  # `read` reports the broken connection, after whatever the server said last
 
     def _lose(self, code: Code, text: str) -> None:
-        self._lost = True
-        self._ended = self._ended or Status(code, text)
+        self._lost = self._lost or Status(code, text)
+        self._ended = self._ended or self._lost
