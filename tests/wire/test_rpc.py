@@ -34,7 +34,7 @@ MIB = 2**20
 def server():
     """`Echo` and `Stream` send each request back. `Hang` never answers, and notes its start and its cancellation."""
     seen, bound, stop = SimpleNamespace(hangs=queue.Queue(), inflated=0), queue.Queue(), threading.Event()
-    seen.chattered = threading.Event()
+    seen.chattered, seen.this_turn = threading.Event(), []
 
     async def hang(_):
         seen.hangs.put("started")
@@ -52,6 +52,11 @@ def server():
             call.notify(b"")
         seen.chattered.set()
 
+    def count(call, _):
+        seen.this_turn.append(call)
+        asyncio.get_running_loop().call_soon(seen.this_turn.clear)
+        call.reply(bytes([min(len(seen.this_turn), 255)]))
+
     def refuse(_, text):
         raise InputError(text.decode())
 
@@ -60,6 +65,7 @@ def server():
         "Stream": Method(lambda call, data: call.reply(data), streaming=True),
         "Inflate": Method(inflate, streaming=True),
         "Chatter": Method(chatter),
+        "Count": Method(count),
         "Refuse": Method(refuse),
         "Bug": Method(lambda *_: 1 / 0),
         "Hang": awaited(hang, BytesValue),
@@ -251,6 +257,17 @@ def test_replies_do_not_pile_up_behind_a_socket_that_is_not_read(server, channel
         assert server.inflated < 500
         while server.inflated == before:
             client.receive()
+
+
+def test_a_burst_of_calls_is_taken_a_few_at_a_turn_so_that_other_clients_get_theirs(server):
+    with Bare(server.address) as client:
+        client.settle()
+        for _ in range(300):
+            client.h2.send_data(client.start("Count"), prefixed(bytes(200)), end_stream=True)
+        client.settle().settle()
+        counts = [event.data[-1] for event in client.seen if isinstance(event, events.DataReceived)]
+        assert len(counts) == 300
+        assert max(counts) < 50
 
 
 def test_half_sent_messages_cannot_fill_the_memory(server):

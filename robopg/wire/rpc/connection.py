@@ -14,6 +14,8 @@ from robopg.wire.rpc.status import Code, Status
 
 MOST_UNREAD = 8 * LARGEST_REQUEST
 """Bytes, over all of a connection's calls."""
+_TURN = 2**12
+"""Bytes taken in before other connections have their turn: some twenty calls, and a few milliseconds."""
 _TIMEOUT = re.compile(rb"(\d{1,9})([HMSmun])")
 _SECONDS = {b"H": 3600, b"M": 60, b"S": 1, b"m": 1e-3, b"u": 1e-6, b"n": 1e-9}
 
@@ -29,6 +31,7 @@ class Connection(asyncio.Protocol):
         """The calls that wait for their client to read."""
         self._methods, self._everyone = methods, everyone
         self._silences = 0
+        self._backlog = b""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -46,11 +49,18 @@ class Connection(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self.congested = False
-        self._transport.resume_reading()
+        self._read_on()
         self._advance(set())
 
     def data_received(self, data: bytes) -> None:
         self._silences = 0
+        if self._transport.is_closing():
+            return
+        data, self._backlog = data[:_TURN], data[_TURN:]
+        if self._backlog:
+            self._transport.pause_reading()
+            asyncio.get_running_loop().call_soon(self.data_received, self._backlog)
+        self._read_on()
         try:
             happened = self.link.receive(data)
         except ProtocolError:
@@ -98,6 +108,10 @@ class Connection(asyncio.Protocol):
             self._transport.abort()  # `close` would wait for a client that may never read
         else:
             self._transport.close()
+
+    def _read_on(self) -> None:
+        if not (self.congested or self._backlog):
+            self._transport.resume_reading()
 
     def _begin(self, stream: int, headers: Mapping[bytes, bytes]) -> Call:
         method = self._methods.get(headers.get(b":path", b""))
