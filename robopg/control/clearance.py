@@ -63,13 +63,22 @@ def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
 
 
 @inner
-def _to_box(point: Triple, spread: Triple, box: Floats) -> float:
-    """From all that is within `spread` of `point` along each axis. Negative inside, so that a link has a way out."""
+def _farness(point: Triple, spread: Triple, box: Floats) -> float:
+    """From a box to all that is within `spread` of `point` along each axis: the distance squared, or minus the depth.
+
+    It ranks points as their distances do, and spares a search the square roots.
+    """
     x = max(box[0] - point[0], point[0] - box[3]) - spread[0]
     y = max(box[1] - point[1], point[1] - box[4]) - spread[1]
     z = max(box[2] - point[2], point[2] - box[5]) - spread[2]
     outside = max(x, 0.0), max(y, 0.0), max(z, 0.0)
-    return math.sqrt(dot(outside, outside)) + min(max(max(x, y), z), 0.0)
+    return dot(outside, outside) + min(max(max(x, y), z), 0.0)
+
+
+@inner
+def _distance(farness: float) -> float:
+    """Signed: negative inside, so that a link which is in a box has a way out."""
+    return where(farness < 0, farness, math.sqrt(abs(farness)))
 
 
 @inner
@@ -78,22 +87,19 @@ def line_to_box(start: Triple, along: Triple, box: Floats, enough: float) -> flo
 
     Signed distance to a box is convex along a line, so a golden-section search finds its least value.
     """
-    length = math.sqrt(dot(along, along))
-    rough = _to_box(plus(start, along, 0.5), (abs(along[0]) / 2, abs(along[1]) / 2, abs(along[2]) / 2), box)
+    length, half = math.sqrt(dot(along, along)), (abs(along[0]) / 2, abs(along[1]) / 2, abs(along[2]) / 2)
+    rough = _distance(_farness(plus(start, along, 0.5), half, box))
     if every(rough > enough + length / 2000):
         return rough
     low, high = 0.0, 1.0
-    left, right = _to_box(plus(start, along, 1 - _GOLDEN), ZERO, box), _to_box(plus(start, along, _GOLDEN), ZERO, box)
+    left, right = _farness(plus(start, along, 1 - _GOLDEN), ZERO, box), _farness(plus(start, along, _GOLDEN), ZERO, box)
     for _ in range(_NARROWINGS):
-        leftwards = left < right
-        low, high = (
-            where(leftwards, low, high - _GOLDEN * (high - low)),
-            where(leftwards, low + _GOLDEN * (high - low), high),
-        )
-        share = where(leftwards, high - _GOLDEN * (high - low), low + _GOLDEN * (high - low))
-        new = _to_box(plus(start, along, share), ZERO, box)
+        leftwards, kept = left < right, _GOLDEN * (high - low)
+        low, high = where(leftwards, low, high - kept), where(leftwards, low + kept, high)
+        share = where(leftwards, high - _GOLDEN * kept, low + _GOLDEN * kept)
+        new = _farness(plus(start, along, share), ZERO, box)
         left, right = where(leftwards, new, right), where(leftwards, left, new)
-    return min(left, right) - (high - low) * length
+    return _distance(min(left, right)) - (high - low) * length
 
 
 @inner
@@ -127,7 +133,7 @@ def room_of(shapes: Shapes, pair: int, start: Triple, along: Triple, lines: Floa
     kind, index, partner = shapes.pairs[pair, 0], shapes.pairs[pair, 1], shapes.pairs[pair, 2]
     needed = shapes.capsules[index, _RADIUS] + shapes.clearance
     if kind == _WALLS:
-        distance = -_to_box(start, ZERO, shapes.boxes[0])
+        distance = -_distance(_farness(start, ZERO, shapes.boxes[0]))
     elif kind == _FLOOR:
         distance = start[2] + min(along[2], 0.0) - shapes.boxes[0, 6]
     elif kind == _KEEP_OUT:

@@ -19,7 +19,7 @@ from robopg.control.limit import Limit
 from robopg.control.margins import Margins, margins_of
 from robopg.control.profile import CHANGE, MOST, SPEED, after_tick, next_acceleration, peak_speed
 from robopg.control.state import Command, PackedStates, command_of, measurement_of, packed_size
-from robopg.control.whole_arm import Work, all_can_brake, keep_margins, new_work
+from robopg.control.whole_arm import Work, keep_margins, new_work, unsafe_lane
 from robopg.kernels import inner, kernel, load, stack
 from robopg.kernels.lanes import LANES
 
@@ -58,24 +58,29 @@ def advance_all(bounds: Bounds, work: Work, states: Floats, targets: Floats, pat
     """`Envelope.advance`, for packed states.
 
     Nearly every tick passes the second stage unchanged. So the paths are made by the first stage alone, and their ticks
-    checked side by side. Only where one fails are its neighbours' arms taken through both stages, tick by tick.
+    checked side by side. Only an arm with a tick that fails is taken through both stages, tick by tick.
     """
     limits, margins, dt = bounds
     _, arms, ticks, joints = paths.shape
     for arm in range(arms):
         _follow(bounds, work, states[arm], targets[arm], False, arm, paths, acted[arm])
-    settled = 0
-    for first in range(0, arms * ticks, LANES):
+    # Ticks are numbered through all the arms. Those before `first` are settled, and those up to `end` are tried next.
+    first, end = 0, LANES
+    while first < arms * ticks:
         for lane in range(LANES):
-            arm, tick = divmod(min(first + lane, arms * ticks - 1), ticks)
+            arm, tick = divmod(min(first + lane, end - 1, arms * ticks - 1), ticks)
             for part in range(3):
                 for joint in range(joints):
                     work.path_lanes[0, part * joints + joint, lane] = paths[part, arm, tick, joint]
-        last_arm = (min(first + LANES, arms * ticks) - 1) // ticks
-        if last_arm >= settled and not all_can_brake(margins, limits, dt, work):
-            for arm in range(max(settled, first // ticks), last_arm + 1):
-                _follow(bounds, work, states[arm], targets[arm], True, arm, paths, acted[arm])
-            settled = last_arm + 1
+        lane = unsafe_lane(margins, limits, dt, work)
+        arm = (first + lane) // ticks
+        if lane < 0:
+            first, end = end, end + LANES
+        elif arm * ticks > first:  # the arms before it are not proved yet
+            end = arm * ticks
+        else:
+            _follow(bounds, work, states[arm], targets[arm], True, arm, paths, acted[arm])
+            first, end = (arm + 1) * ticks, (arm + 1) * ticks + LANES
 
 
 @inner

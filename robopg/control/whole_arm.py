@@ -8,7 +8,7 @@ from robopg.arrays import Flags, Floats
 from robopg.control.margins import Margins, fill_margins
 from robopg.control.profile import CHANGE, MOST, after_tick, next_acceleration
 from robopg.kernels import inner, stack, stack_like
-from robopg.kernels.lanes import as_lanes, empty_parts, every, where
+from robopg.kernels.lanes import LANES, as_lanes, empty_parts, every, where
 
 _ROUNDING = 1e-9
 _ATTEMPTS = 4
@@ -98,11 +98,17 @@ def _walk(margins: Margins, path: Floats, values: Floats, floors: Floats, lower:
 
 
 @inner
-def all_can_brake(margins: Margins, limits: Floats, dt: float, work: Work) -> bool:
-    """Whether braking keeps every margin from each of the states that are side by side in `work.path_lanes[0]`."""
+def unsafe_lane(margins: Margins, limits: Floats, dt: float, work: Work) -> int:
+    """Of the states side by side in `work.path_lanes[0]`, one whose braking breaks a margin; or −1 if none does."""
     work.row_lanes[1][:] = 0.0
     path, rows = as_lanes(work.path_lanes), as_lanes(work.row_lanes)
-    return _walk(margins, path[: _brake(limits, dt, path)], rows[0], rows[1], False)[0] < 0
+    row, _ = _walk(margins, path[: _brake(limits, dt, path)], rows[0], rows[1], False)
+    if row < 0:
+        return -1
+    for lane in range(LANES):
+        if not work.row_lanes[0, row, lane] >= 0:
+            return lane
+    return 0
 
 
 @inner

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, get_args, get_type_hints
 import numpy as np
 
 from robopg.arrays import Floats
-from robopg.kernels.machine_code import entry_point, load
+from robopg.kernels.machine_code import entry_point
 
 __all__ = ["inner", "kernel", "load", "stack", "stack_like"]
 
@@ -36,6 +36,12 @@ def kernel(function: Function) -> Function:
             raise ValueError(_mismatch(function, arguments))
 
     return cast(Function, call)
+
+
+def load() -> None:
+    """Make every kernel that has been imported ready, so that no later call waits for the compiler or the disk."""
+    for name in list(KERNELS):
+        entry_point(name)
 
 
 def inner(function: Function) -> Function:

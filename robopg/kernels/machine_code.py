@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import mmap
 import os
 import subprocess
 import sys
@@ -30,12 +31,11 @@ _ENGINES: list[Any] = []
 @cache
 def entry_point(name: str) -> Callable[[tuple[Any, ...], type], int]:
     """It takes a kernel's arguments and `np.ndarray`, and returns 0 unless it refuses them."""
-    return _ENTRY_POINT(load().get_function_address(name))
+    return _ENTRY_POINT(_engine().get_function_address(name))
 
 
 @cache
-def load() -> Any:
-    """Make every kernel ready, so that no later call waits for the compiler."""
+def _engine() -> Any:
     import llvmlite.binding as llvm  # 40 MB, which a process that runs no kernel is spared
 
     machine, processor = this_machine()
@@ -44,7 +44,17 @@ def load() -> Any:
     engine.add_object_file(llvm.ObjectFileRef.from_data(cached(edition, _compile)))
     engine.finalize_object()
     _ENGINES.append(engine)
+    if sys.platform == "linux":
+        _release_linker()
     return engine
+
+
+def _release_linker() -> None:
+    """Give back the 30 MB of LLVM's own code that loading ran through. Should it run again, it is read anew."""
+    for line in Path("/proc/self/maps").read_bytes().splitlines():
+        if b" r-xp " in line and line.endswith(b"/libllvmlite.so"):
+            start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
 
 
 def this_machine() -> tuple[Any, str]:
