@@ -1,7 +1,7 @@
 """Running a policy file on ONNX Runtime."""
 
 import threading
-from functools import lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -19,8 +19,8 @@ CONTRACT_KEY = "robopg.contract"
 INPUT, OUTPUT = "observation", "action"
 FILE_NAME = "policy.onnx"
 _CUDA = "CUDAExecutionProvider"
-_BATCH_SIZES = 64
-"""For how many sizes of batch buffers are kept."""
+_LARGEST_KEPT = 64
+"""Buffers are kept for each size of batch up to this, which is all that a server meets."""
 
 
 class Policy:
@@ -48,7 +48,8 @@ class Policy:
         found = [(end.name, end.shape[1:]) for end in (*self._session.get_inputs(), *self._session.get_outputs())]
         if found != [(INPUT, [self.contract.observation_size]), (OUTPUT, [self.contract.action_size])]:
             raise InputError(f"{self.path}: the graph's input and output, {found}, are not those of its contract.")
-        self._binding = lru_cache(_BATCH_SIZES)(partial(_Binding, self._session, self.contract, device))
+        self._binding = partial(_Binding, self._session, self.contract, device)
+        self._kept = cache(self._binding)
         self._lock = threading.Lock()
         self(np.zeros((1, self.contract.observation_size), np.float32))  # the first run is slow: have it over with
 
@@ -56,7 +57,7 @@ class Policy:
         if observation.shape[1:] != (self.contract.observation_size,):
             raise InputError(f"Observations are (batch, {self.contract.observation_size}), not {observation.shape}.")
         with self._lock:
-            binding = self._binding(len(observation))
+            binding = (self._kept if len(observation) <= _LARGEST_KEPT else self._binding)(len(observation))
             binding.observation.update_inplace(np.ascontiguousarray(observation, np.float32))
             self._session.run_with_iobinding(binding.io)
             return binding.action.copy()
