@@ -129,7 +129,7 @@ class ControlStep:
         actions = as_rows(np.asarray(action, float), self._joints)
         speeds = np.empty(actions.shape)
         _speeds(self._scale, actions, speeds)
-        return speeds.reshape(action.shape)
+        return speeds.reshape(np.shape(action))
 
     def command(self, state: ArmState, action: Singles | Floats) -> tuple[Command, Flags]:
         """One period of safe commands for `action`, and the limits that acted."""

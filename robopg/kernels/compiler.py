@@ -1,6 +1,5 @@
 """The child process that compiles every kernel into one object file: the only user of numba."""
 
-import gc
 import importlib
 import pkgutil
 import sys
@@ -138,7 +137,6 @@ def object_code() -> bytes:
 
 
 if __name__ == "__main__":
-    gc.disable()  # it would take a fifth of the time, in a process that is about to end
     if sys.argv[1] != SOURCE:
         sys.exit("robopg's files have changed since this process started. Start it again.")
     Path(sys.argv[2]).write_bytes(object_code())

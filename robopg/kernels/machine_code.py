@@ -98,7 +98,7 @@ def _folder() -> Path:
 def _compile() -> bytes:
     # The user's own settings for numba must not reach the envelope. We optimise once, when all is linked.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     with TemporaryDirectory() as scratch:
         command = [sys.executable, "-P", "-m", "robopg.kernels.compiler", SOURCE, f"{scratch}/code"]
         child = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)

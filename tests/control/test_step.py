@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from robopg.arm import load_arm
+from robopg.arm import Arm, load_arm
 from robopg.control.envelope import Limit
 from robopg.control.observation import Term
 from robopg.control.reach import Goals, Reach
@@ -48,6 +48,17 @@ def test_an_arm_sees_the_same_alone_and_in_any_batch():
     rows[5] = np.nan
     assert (step.envelope.room(poses).min(axis=1) < 0.05).sum() > 5
     assert np.array_equal(step.observe(rows), [step.observe(row[None])[0] for row in rows], equal_nan=True)
+
+
+@pytest.mark.parametrize("joints", [1, 2, 64])
+def test_an_arm_of_any_size_with_nothing_around_it_gets_a_path(joints):
+    hinge = ARM.joints["joint5"].model_dump() | {"motor": None}
+    hinge["link"] |= {"capsules": (), "mass": 0.001, "inertia": (1e-7, 1e-7, 1e-7, 0, 0, 0), "position": (0, 0, 0.001)}
+    chain = {f"hinge{index}": hinge for index in range(joints)}
+    arm = Arm.parse({"name": "bare", "tool": (0.01, 0, 0), "goal_box": ARM.goal_box, "joints": chain}, "test")
+    row = np.concatenate([np.zeros(5 * joints + 1), [0, 0.01, 0, 0]])[None]
+    _, path, _ = ControlStep(reach_control(arm)).decide(row, lambda observation: observation[:, -joints:])
+    assert (path.velocity < 0).all()  # the axis points down, and the goal is to the left
 
 
 def test_an_action_is_a_signed_square_of_the_speed_limit_and_infinity_is_no_action():
