@@ -59,30 +59,45 @@ def _plan(limits: Floats, dt: float, state: Floats, first: Floats, path: Floats)
 
 
 @inner
+def _carry_over(margins: Margins, moved: Floats, values: Floats, floors: Floats) -> bool:
+    """Take off each pair's room the most that the joints' motion can have used. Returns whether that will do for all.
+
+    A pair that would not last as far again becomes NaN, to be worked out anew.
+    """
+    all_last = True
+    for pair in range(len(margins.shapes.pairs)):
+        spent = 0.0
+        for joint in range(len(margins.chain)):
+            spent += margins.slopes[pair, joint] * moved[joint]
+        lasts = every(values[pair] - 2 * spent > max(floors[pair], 0.0))
+        values[pair] = values[pair] - spent if lasts else np.nan
+        all_last &= lasts
+    return all_last
+
+
+@inner
 def _walk(margins: Margins, path: Floats, values: Floats, floors: Floats, lower: bool) -> tuple[int, int]:
     """The first row that falls under its floor along `path`, and the tick; or (−1, −1).
 
     With `lower`, the floors are lowered to the path instead. Margins are worked out only where the state has moved
-    far enough, by their slopes, to have used up what they had; and there only the pairs that would not last as long
-    again.
+    far enough, by their slopes, to have used up what they had.
     """
-    joints, pairs, weights = len(margins.chain), len(margins.shapes.pairs), stack_like(path, path.shape[1])
+    joints, pairs = len(margins.chain), len(margins.shapes.pairs)
+    weights, moved = stack_like(path, 3 * joints), stack_like(path, 3 * joints)
+    for pair in range(pairs):
+        values[pair] = np.nan
     for moving, first, last, columns in ((False, 0, pairs, joints), (True, pairs, len(values), 3 * joints)):
         known = path[0]
         for tick in range(len(path)):
             used, state = 0.0, path[tick]
             for column in range(columns if tick else 0):
-                used += weights[column] * abs(state[column] - known[column])
+                moved[column] = abs(state[column] - known[column])
+                used += weights[column] * moved[column]
             if tick and every(used < 1):
                 continue
-            for row in range(0 if moving else pairs):
-                spent = 0.0
-                for column in range(joints):
-                    spent += margins.slopes[row, column] * abs(state[column] - known[column])
-                lasts = tick > 0 and every(values[row] - 2 * spent > max(floors[row], 0.0))
-                values[row] = values[row] - spent if lasts else np.nan
+            if moving or not (tick > 0 and _carry_over(margins, moved, values, floors)):
+                fill_margins(margins, state, moving, values)
             known = state
-            fill_margins(margins, state, moving, values)
             for column in range(columns):
                 weights[column] = 0.0
             for row in range(first, last):

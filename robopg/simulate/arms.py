@@ -22,8 +22,12 @@ class SimulatedArms:
         self._arm, self._ranges, self._dynamics = arm, randomisation, Dynamics(arm)
         self._model = build_model(arm, arm.tick)
         self._batch = Batch(self._model, count, threads)
-        self._steps = np.array([arm.column("encoder.step"), arm.column("encoder.speed_step")])[:, None]
-        noises = np.array([arm.column("encoder.noise"), arm.column("encoder.speed_noise")])[:, None]
+        self._step = arm.column("encoder.step")
+        # For position and velocity, and repeated for each arm: numpy broadcasts slowly along an axis so short.
+        self._steps, noises = (
+            np.repeat([[arm.column(f"encoder.{name}")], [arm.column(f"encoder.speed_{name}")]], count, axis=1)
+            for name in ("step", "noise")
+        )
         self._noises = randomisation.noise * noises
         self._shortest, self._longest = (round(delay * arm.rate) for delay in randomisation.delay)
         self._position_only = arm.bus is not None and protocol_of(arm).position_only
@@ -57,7 +61,8 @@ class SimulatedArms:
         ticks = path.position.shape[1]
         sent = np.concatenate([self._under_way, self._servo_input(path)], axis=1)
         self._under_way = sent[:, ticks:]
-        states = self._batch.rollout(ticks, sent[self._rows, self._first + np.arange(ticks)], record=("qpos", "qvel"))
+        due = sent.reshape(-1, sent.shape[2]).take(self._rows * sent.shape[1] + self._first + np.arange(ticks), axis=0)
+        states = self._batch.rollout(ticks, due, record=("qpos", "qvel"))
         return states["qpos"], states["qvel"]
 
     def measure(self, position: Floats, velocity: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -69,7 +74,7 @@ class SimulatedArms:
         return measured[0], measured[1]
 
     def _servo_input(self, path: Command) -> Floats:
-        position = np.rint(path.position / self._steps[0]) * self._steps[0]
+        position = np.rint(path.position / self._step) * self._step
         if self._position_only:
             return self._kp * position
         # Feed-forward is what the driver would send: that of the declared arm, not of this copy.

@@ -89,7 +89,7 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
         return self._observe(self.position, self.velocity, Command.at_rest(pose)), {}
 
     def step(self, actions: Singles) -> tuple[Singles, Floats, Bools, Bools, dict[str, Any]]:
-        no, yes = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
+        no = np.zeros(self.num_envs, bool)
         if self._steps_left == 0:
             return self.reset()[0], np.zeros(self.num_envs), no, no.copy(), {}
         timing = self.control.spec.timing
@@ -106,7 +106,7 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
         observation, reward = self._observe(*measured, path.end()), self._reward(actions)
         if self._steps_left:
             return observation, reward, no, no.copy(), {}
-        return observation, reward, no, yes, {"is_success": self._stayed, "_is_success": yes.copy()}
+        return observation, reward, no, ~no, {"is_success": self._stayed, "_is_success": ~no}
 
     def _distance(self, pose: Floats, goal: Floats) -> Floats:
         return _length(self.control.kinematics.tool(pose) - goal)
