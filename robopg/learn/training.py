@@ -76,7 +76,7 @@ def train(
     with _claimed(out), ExitStack() as stack:
         if not resume and any((out / name).exists() for name in (checkpoint.FILE_NAME, FILE_NAME)):
             raise InputError(f"{out} already holds a run. Choose another folder, or go on with --resume.")
-        cores = stack.enter_context(tuned_torch())
+        cores = stack.enter_context(tuned_torch(run))
         envs, validation_envs = (
             stack.enter_context(closing(_environments(header, given.get("env"), count, threads)))
             for count, threads in ((run.envs, 1), (run.validation_episodes, min(cores, 8)))

@@ -11,6 +11,8 @@ from robopg.learn.run import Run
 
 _WORTH_BFLOAT16 = 128
 """Narrower layers spend more on converting than they save."""
+_WORTH_ONEDNN = 2**21
+"""Multiplications in a layer's product. Each call of oneDNN first takes some 12 µs."""
 
 
 def hidden_precision(run: Run) -> torch.dtype:
@@ -30,7 +32,7 @@ def become_learner(threads: int) -> None:
 
 
 @contextmanager
-def tuned_torch() -> Iterator[int]:
+def tuned_torch(run: Run) -> Iterator[int]:
     """Gives the number of cores that torch would have used, which `OMP_NUM_THREADS` can lower.
 
     Permitting bf16 is torch's only way to hand float32 products to oneDNN, which on AMD processors is twice as fast
@@ -42,7 +44,8 @@ def tuned_torch() -> Iterator[int]:
     become_learner(1)  # idle workers of this thread would spin, and take the others' cores
     products.fp32_precision = "bf16"
     fine = torch.full((2, 256, 256), 1 + 2**-12)  # bf16 would round this to 1
-    if not torch.equal(fine @ torch.eye(256).expand(2, -1, -1), fine):
+    exact = torch.equal(fine @ torch.eye(256).expand(2, -1, -1), fine)
+    if not exact or run.batch * max(run.hidden) ** 2 < _WORTH_ONEDNN:
         products.fp32_precision = before[1]
     try:
         yield before[0]

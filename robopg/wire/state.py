@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from robopg.arrays import Floats
 from robopg.control.spec import ControlSpec
-from robopg.control.state import ArmState, Command, Input
+from robopg.control.state import ArmState, Command, Input, packed_size
 from robopg.errors import InputError
 from robopg.wire.generated import control_pb2 as messages
 
@@ -40,11 +40,11 @@ def state_fields(state: ArmState) -> dict[str, Any]:
 
 
 class StateRows:
-    """States with the sizes and inputs that a spec declares: from messages to rows of numbers, and those to a batch."""
+    """States with the sizes and inputs that a spec declares: from messages to `PackedStates`, and those to a batch."""
 
     def __init__(self, spec: ControlSpec) -> None:
         self._joints, self._inputs = len(spec.arm.joints), sorted(spec.inputs)
-        self.width = 5 * self._joints + 1 + 4 * len(self._inputs)
+        self.width = packed_size(self._joints, len(self._inputs))
 
     def row(self, message: messages.ArmState) -> list[float]:
         joints, measured, command = self._joints, message.measurement, message.command

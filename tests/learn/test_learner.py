@@ -26,7 +26,7 @@ def learnt(rounds, cores=2, **settings):
     agent, buffer = Agent(run, 3, -np.ones(2, "f"), np.ones(2, "f")), ReplayBuffer(12, 1, 3, 2, run.device)
     actions, yes = [np.zeros((1, 2))], np.ones(1, bool)
     buffer.begin(rng.random((1, 3)))
-    with tuned_torch(), closing(learner.Learner(agent, buffer, rng, 0, cores)) as learning:
+    with tuned_torch(run), closing(learner.Learner(agent, buffer, rng, 0, cores)) as learning:
         for _ in range(rounds):
             observation = rng.random((1, 3), np.float32)
             buffer.add(actions[-1], rng.random(1), ~yes, yes, observation)
@@ -90,7 +90,7 @@ def test_a_caller_that_has_switched_gradients_off_learns_the_same():
 @pytest.mark.parametrize("flushing", [True, False])
 def test_the_callers_handling_of_denormals_is_put_back(flushing):
     torch.set_flush_denormal(flushing)
-    with tuned_torch():
+    with tuned_torch(Run()):
         pass
     assert (torch.tensor(1e-30) * 1e-10 == 0) == flushing
     torch.set_flush_denormal(False)
