@@ -7,17 +7,11 @@ import json
 import sys
 import time
 from array import array
-from pathlib import Path
 
+from benchmarks.resident import resident
 from robopg import cli
 from robopg.clock import SystemClock
 from robopg.drive import driver
-
-
-def resident(process: int | str, entry: str = "VmRSS") -> float:
-    """In MB of a million bytes. `VmHWM` is the most that it has ever been."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{process}/status").read_text().splitlines())
-    return round(int(status[entry].split()[0]) * 1024 / 1e6, 1)
 
 
 class MeteredClock(SystemClock):

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.metered_drive import resident
+from benchmarks.resident import resident
 from robopg.clock import SystemClock
 from robopg.drive.metronome import ticks
 from robopg.workflows.processes import running

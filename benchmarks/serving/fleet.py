@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from math import sqrt
 
+from benchmarks.resident import resident
 from benchmarks.results import Row, interleaved
 from benchmarks.serving import mlserver_peer, servers
 from benchmarks.serving.cases import Case
@@ -36,7 +37,7 @@ def measure(case: Case, quick: bool) -> dict[str, Row]:
             most, trial = _most_arms(endpoint, requests, seconds, halvings, seed=len(arms[name]))
             print(f"{name}: {most} arms, which kept the load generator {trial.busy:.0%} busy", file=sys.stderr)
             arms[name].append(most)
-        memory = servers.peak_megabytes(server.process.pid)
+        memory = resident(server.process.pid, "VmHWM")
     return {
         "arms at 100 Hz on one core": Row(arms[OURS], arms[PEER], PEER, "arms", 4.0, lower_is_better=False),
         "the server's peak resident memory, with those fleets": Row(

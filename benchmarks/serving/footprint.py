@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+from benchmarks.resident import resident
 from benchmarks.results import Row
 from benchmarks.serving import clients, servers
 from benchmarks.serving.cases import Case
@@ -27,7 +28,7 @@ def measure(case: Case, quick: bool) -> dict[str, Row]:
             ready.append(time.perf_counter() - start)
             for state in case.states * _REPEATS:
                 ask(state)
-            memory.append(servers.peak_megabytes(server.process.pid))
+            memory.append(resident(server.process.pid, "VmHWM"))
     return {
         "robopg --help": Row(helped, [0.3], "limit", "s", 1.0),
         "serve, until its first answer": Row(ready, [1.5], "limit", "s", 1.0),

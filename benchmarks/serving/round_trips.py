@@ -33,6 +33,7 @@ class Entrant(NamedTuple):
 class Pace(NamedTuple):
     name: str
     period: float
+    runs: int
     requests: int
     targets: dict[str, float]
     """Beside MLServer."""
@@ -40,9 +41,10 @@ class Pace(NamedTuple):
 
 
 PACES = (
-    Pace("back to back", 0.0, 1500, {"median": 3.0}, None),
-    Pace("100 Hz", 0.01, 300, {"median": 2.0, "99th percentile": 1.0}, 1 / 1.25),
-    Pace("500 Hz", 0.002, 600, {"median": 2.0, "99th percentile": 1.0}, 1 / 1.25),
+    Pace("back to back", 0.0, 5, 1500, {"median": 3.0}, None),
+    # What it costs to wake from 10 ms of sleep drifts from second to second, so here the turns are short and many.
+    Pace("100 Hz", 0.01, 15, 100, {"median": 2.0, "99th percentile": 1.0}, 1 / 1.25),
+    Pace("500 Hz", 0.002, 5, 600, {"median": 2.0, "99th percentile": 1.0}, 1 / 1.25),
 )
 _PACED = (DEFAULT, GRPCIO)
 
@@ -51,7 +53,6 @@ Entrants = dict[tuple[str, str], Entrant]
 
 
 def measure(cases: Mapping[str, Case], quick: bool) -> dict[str, Row]:
-    runs, shortening = (2, 10) if quick else (5, 1)
     rows: dict[str, Row] = {}
     with ExitStack() as stack:
         entrants = _start(cases, stack)
@@ -60,8 +61,9 @@ def measure(cases: Mapping[str, Case], quick: bool) -> dict[str, Row]:
             figures: dict[tuple[str, str, str], list[float]] = defaultdict(list)
             timed = [(variant, name) for variant, name in entrants if not pace.period or variant in _PACED]
             timed = [(variant, name) for variant, name in timed if not pace.period or name != UNARY]
+            runs, requests = (2, pace.runs * pace.requests // 50) if quick else (pace.runs, pace.requests)
             for variant, name in interleaved(timed, runs):
-                times = _round_trips(name, entrants[variant, name], pace.period, pace.requests // shortening)
+                times = _round_trips(name, entrants[variant, name], pace.period, requests)
                 for figure, percentile in PERCENTILES.items():
                     figures[variant, name, figure].append(float(np.percentile(times, percentile)) * 1e6)
             rows |= _rows(pace, figures)

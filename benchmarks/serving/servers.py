@@ -1,6 +1,5 @@
 """Servers as processes on loopback, and how to ask ours."""
 
-import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -69,8 +68,3 @@ def reference(module: str, *arguments: str | Path) -> Iterator[str]:
         if not process.stdout or not (address := process.stdout.readline().strip()):
             raise RobopgError(f"The {module} server did not start.")
         yield address
-
-
-def peak_megabytes(process: int) -> float:
-    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process}/status").read_text())
-    return int(kibibytes) * 1024 / 1e6
