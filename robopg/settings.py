@@ -54,9 +54,10 @@ class Settings(BaseModel):
             values = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{source}: damaged, or not written by robopg: {error}.") from error
-        known = cls.model_fields["format"].default
-        if isinstance(values, dict) and values.get("format", known) != known:
-            raise InputError(f"{source}: it has format {values['format']}, and this robopg reads {known}. Upgrade it.")
+        known = get_args(cls.model_fields["format"].annotation)
+        if isinstance(values, dict) and values.get("format", known[0]) not in known:
+            reads = " and ".join(map(str, known))
+            raise InputError(f"{source}: it has format {values['format']}, and this robopg reads {reads}. Upgrade it.")
         return cls.parse(values, source)
 
 

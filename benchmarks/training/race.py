@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -14,12 +15,18 @@ from benchmarks.peers import ROOT, peer_environment, peer_python, shared_require
 from benchmarks.results import Row, interleaved
 from robopg.arm import load_arm
 from robopg.errors import RobopgError
-from robopg.learn.run import with_preset
+from robopg.learn.presets import with_preset
 
 OURS, SB3, SBX = "robopg", "Stable-Baselines3", "SBX"
 _MODULES = {OURS: "robopg", SB3: "stable_baselines3", SBX: "sbx"}
 _UNITS = {"rate": "steps/s", "cost": "−return"}
 _ONE_XLA_THREAD = {"XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false", "NPROC": "1"}
+
+
+def trainers_python() -> Path:
+    wanted = "torch", "stable-baselines3==2.9.2", "sbx-rl==0.28.0", "imageio"
+    shared = shared_requirements("gymnasium", "mujoco")
+    return peer_python("trainers", "--constraint", str(ROOT / "constraints.txt"), *wanted, *shared)
 
 
 class Entrant(NamedTuple):
@@ -30,11 +37,7 @@ class Entrant(NamedTuple):
     """For a peer."""
 
     def run(self, **job: Any) -> dict[str, Any]:
-        python: Any = sys.executable
-        if self.trainer != OURS:
-            wanted = "torch", "stable-baselines3==2.9.2", "sbx-rl==0.28.0", "imageio"
-            shared = shared_requirements("gymnasium", "mujoco")
-            python = peer_python("trainers", "--constraint", str(ROOT / "constraints.txt"), *wanted, *shared)
+        python = sys.executable if self.trainer == OURS else trainers_python()
         variables = peer_environment() | (_ONE_XLA_THREAD if self.threads == 1 else {})
         job |= {"trainer": _MODULES[self.trainer], "given": self.given, "threads": self.threads}
         run = with_preset(self.given)

@@ -84,7 +84,7 @@ class Driver:
         self._started = threading.Lock()
         with ExitStack() as stack:
             self._source = policy if isinstance(policy, Source) else open_source(server, policy, stack)
-            spec, task = self._source.contract.arm_section()
+            spec, task = self._source.contract.driven_section()
             self.arm = _slowed(self._source.contract.on_arm(declared), speed)
             """With the limits in force."""
             self._goals = Goals(self.arm, task.box)

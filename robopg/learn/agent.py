@@ -1,41 +1,34 @@
 """An algorithm with its weights."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 
 from robopg.arrays import Singles
 from robopg.learn import normaliser
-from robopg.learn.algorithm import Algorithm
+from robopg.learn.actions import Actions
+from robopg.learn.algorithms import ALGORITHMS
 from robopg.learn.optimiser import Weights
 from robopg.learn.run import Run
-from robopg.learn.sac import SAC
-from robopg.learn.td3 import TD3
-
-ALGORITHMS: dict[str, Callable[[Run, int, int], Algorithm]] = {"sac": SAC, "td3": TD3}
+from robopg.policy.contract import Noise
 
 
 class Agent:
-    """Actions are in [−1, 1] until `in_bounds` maps them to the environment's."""
-
-    def __init__(self, run: Run, observations: int, low: Singles, high: Singles) -> None:
-        self.run, self.device = run, torch.device(run.device)
-        self.center, self.half_range = (high + low) / 2, (high - low) / 2
-        self.algorithm = ALGORITHMS[run.algo](run, observations, len(low))
+    def __init__(self, run: Run, observations: int, actions: Actions) -> None:
+        self.run, self.actions, self.device = run, actions, torch.device(run.device)
+        self.algorithm = ALGORITHMS[run.algo](run, observations, actions)
+        self.noise = Noise(kind="gumbel" if actions.discrete else "normal", size=actions.size)
         initial = self.algorithm.initial(torch.Generator().manual_seed(run.seed % 2**63))
-        self.weights = {name: t.to(self.device) for name, t in (initial | normaliser.initial(observations)).items()}
+        initial |= normaliser.initial("observation", observations)
+        self.weights = {name: tensor.to(self.device) for name, tensor in initial.items()}
 
-    def in_bounds(self, action: Singles) -> Singles:
-        return action * self.half_range + self.center
-
-    def act(self, observation: Singles) -> Singles:
-        """What the exported policy does."""
-        output = self.algorithm.actor(self.weights["actor"], self.seen(self.weights, self._tensor(observation)))
-        return self.in_bounds(output[0, :, : len(self.center)].tanh().cpu().numpy())
+    def act(self, observation: Singles, noise: Singles | None = None) -> Singles:
+        """What the exported policy does: with `noise`, the stochastic one."""
+        seen = self.seen(self.weights, self._tensor(observation))
+        drawn = seen.new_zeros(len(seen), self.actions.size) if noise is None else self._tensor(noise)
+        return self.actions.for_environment(self.algorithm.explore(self.weights, seen, drawn).cpu().numpy())
 
     def absorb(self, observations: Singles) -> None:
-        normaliser.absorb(self.weights, self._tensor(observations))
+        normaliser.absorb(self.weights, "observation", self._tensor(observations))
 
     def seen(self, weights: Weights, observation: Tensor) -> Tensor:
         return normaliser.normalised(weights, observation) if self.run.normalise else observation

@@ -85,9 +85,6 @@ class ReplayBuffer:
             cells = np.concatenate([cells, drawn[valid[drawn]]])
         return cells[:size]
 
-    def observations(self, size: int, rng: np.random.Generator) -> Singles:
-        return self._arrays["observation"][np.divmod(self.draw(size, rng), self._envs)]
-
     def contents(self) -> dict[str, NDArray[Any]]:
         """The rows in use as they lie, since putting them in order would take as much memory again."""
         oldest = self._written % self._length if self._written > self._length else 0

@@ -1,11 +1,11 @@
 """The checkpoint: one safetensors file with all that a run needs to go on, and all that an export needs."""
 
+import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -13,26 +13,10 @@ from safetensors.numpy import save_file
 
 from robopg.errors import InputError, RobopgError
 from robopg.learn.agent import Agent
-from robopg.learn.progress import Progress
-from robopg.learn.run import Run
-from robopg.policy import Contract
-from robopg.settings import Settings
+from robopg.learn.header import Header
 
 FILE_NAME = "checkpoint.safetensors"
 Arrays = dict[str, NDArray[Any]]
-
-
-class Header(Settings):
-    format: Literal[1] = 1
-    run: Run
-    contract: Contract
-    action_low: tuple[float, ...]
-    action_high: tuple[float, ...]
-    progress: Progress
-
-    def new_agent(self) -> Agent:
-        low, high = np.array([self.action_low, self.action_high], np.float32)
-        return Agent(self.run, self.contract.observation_size, low, high)
 
 
 def weights_of(agent: Agent) -> Arrays:
@@ -59,6 +43,8 @@ def save(folder: Path, header: Header, groups: Mapping[str, Arrays]) -> None:
             arrays, partial, {"robopg": header.model_dump_json()} | {name: _checksum(a) for name, a in arrays.items()}
         )
         partial.chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name on half a file
         partial.replace(folder / FILE_NAME)
     except (OSError, SafetensorError) as error:
         partial.unlink(missing_ok=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import numpy as np
 import torch
 
 from robopg.arrays import Singles
 from robopg.learn.agent import Agent
+from robopg.learn.algorithms.interfaces import OffPolicyAlgorithm
 from robopg.learn.buffer import Batch, ReplayBuffer, batch_at
 from robopg.learn.cuda_graphs import CudaGraphs
 from robopg.learn.optimiser import working
@@ -28,11 +30,11 @@ class Learner:
 
     def __init__(self, agent: Agent, buffer: ReplayBuffer, rng: np.random.Generator, updates: int, cores: int) -> None:
         self._agent, self._buffer, self._rng, self.updates = agent, buffer, rng, updates
-        self._run, self._algorithm = agent.run, agent.algorithm
+        self._run, self._algorithm = agent.run, cast(OffPolicyAlgorithm, agent.algorithm)
         self._tensors = working(agent.weights, hidden_precision(agent.run))
         self._tensors |= {f"buffer.{name}": table for name, table in buffer.tables.items()}
         # A row for each action that is drawn: by the targets, by the actor's step, and for exploring.
-        self._noises = _noises(2 * agent.run.batch + agent.run.envs, len(agent.center), rng)
+        self._noises = _noises(2 * agent.run.batch + agent.run.envs, agent.actions.size, rng)
         self._device = (
             CudaGraphs(self._tensors, agent.device)
             if agent.device.type == "cuda"
@@ -49,7 +51,7 @@ class Learner:
             self._draw()
             self._device.run(self._prepare)
         self._device.give("rate", np.array(rate, np.float32))
-        self._device.give("explore.observation", observation.astype(np.float32))
+        self._device.give("explore.observation", observation)
         with self._device.running(self._explore, *self._next_jobs()) as explored:
             yield explored["explore.action"].numpy()
         for _ in range(self._run.updates - 1):
@@ -71,9 +73,7 @@ class Learner:
 
     def _explore(self, tensors: Tensors) -> Tensors:
         seen = self._agent.seen(tensors, tensors["explore.observation"])
-        return {
-            "explore.action": self._algorithm.explore(tensors["actor"], seen, tensors["noise"][2 * self._run.batch :])
-        }
+        return {"explore.action": self._algorithm.explore(tensors, seen, tensors["noise"][2 * self._run.batch :])}
 
     def _prepare(self, tensors: Tensors) -> Tensors:
         tables = {name: tensors[f"buffer.{name}"] for name in self._buffer.tables}

@@ -1,126 +1,117 @@
-"""The off-policy loop: collect, learn, validate."""
+"""What every run does around its trainer: validate, keep the best, and say how far it is."""
 
-import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from typing import Protocol
 
 import numpy as np
 
 from robopg.arrays import Singles
-from robopg.errors import RobopgError
-from robopg.learn.buffer import ReplayBuffer
-from robopg.learn.checkpoint import Arrays, Header, restore_weights, weights_of
-from robopg.learn.learner import Learner
+from robopg.learn.checkpoint import Arrays, restore_weights, weights_of
+from robopg.learn.collector import Collector, Tally
+from robopg.learn.divergence import diverged
+from robopg.learn.header import Header
+from robopg.learn.off_policy import OffPolicy
+from robopg.learn.on_policy import OnPolicy
 from robopg.learn.progress import Progress, Validation
-from robopg.simulate.environments import Environments
+from robopg.learn.workers import Workers
 from robopg.simulate.evaluation import score
 
-_NORMALISER_ROUNDS = 16
+SAVED = ("latest", "best", "buffer", "probe")
+_PROBES = 2048
+_MOST_THREADS = 8
 
 
-class OffPolicyLoop:
-    """In each round the copies take one step while the learner updates. Both finish before the next round."""
+class Trainer(Protocol):
+    """It changes the agent's weights, and counts in the tally."""
 
-    def __init__(
-        self,
-        header: Header,
-        saved: list[Arrays],
-        envs: Environments,
-        validation_envs: Environments,
-        started: float,
-        cores: int,
-    ) -> None:
-        """`saved` is empty, or a checkpoint's `latest`, `best` and `buffer`."""
-        self._header, self._run, self._envs, self._validation_envs = header, header.run, envs, validation_envs
-        self.agent = header.new_agent()
-        self._steps = header.progress.steps
-        self._curve, self._started = header.progress.curve, started - header.progress.seconds
-        run, contract = header.run, header.contract
-        self._buffer = ReplayBuffer(run.buffer, run.envs, contract.observation_size, contract.action_size, run.device)
-        self._best: Arrays = {}
-        self.losses: dict[str, float] = {}
-        # Streams of their own, so that no `eval --seed` can meet an episode that was trained or chosen on.
-        self._rng = np.random.default_rng([run.seed, 1, self._steps])
-        self._validation_seed = int(np.random.default_rng([run.seed, 2]).integers(2**62))
-        if saved:
-            latest, self._best, buffer = saved
-            restore_weights(self.agent, latest)
-            self._buffer.restore(buffer)
-        self._learner = Learner(self.agent, self._buffer, self._rng, header.progress.updates, cores)
-
-    def progress(self) -> Progress:
-        return Progress(
-            steps=self._steps,
-            total_steps=self._run.steps,
-            updates=self._learner.updates,
-            seconds=time.monotonic() - self._started,
-            curve=self._curve,
-        )
-
-    def snapshot(self) -> tuple[Header, dict[str, Arrays]]:
-        progress, contract, latest = self.progress(), self._header.contract, weights_of(self.agent)
-        origin = contract.origin.model_copy(update={"steps": (progress.best or progress).steps})
-        header = self._header.model_copy(
-            update={"progress": progress, "contract": contract.model_copy(update={"origin": origin})}
-        )
-        probe = {"observation": self._buffer.observations(2048, np.random.default_rng(0))}
-        return header, {
-            "latest": latest,
-            "best": self._best or latest,
-            "buffer": self._buffer.contents(),
-            "probe": probe,
-        }
-
-    def close(self) -> None:
-        self._learner.close()
+    losses: dict[str, float]
 
     def rounds(self) -> Iterator[None]:
-        """Runs to the last step, pausing after each round, where a snapshot can be taken."""
-        run = self._run
-        observation, _ = self._envs.reset(seed=int(self._rng.integers(2**62)))
-        self._buffer.begin(observation)
-        resetting, recent = np.zeros(run.envs, bool), []
-        while self._steps < run.steps:
-            with self._exploring(observation) as action:
-                observation, reward, terminated, truncated, _ = self._envs.step(self.agent.in_bounds(action))
-                if not (np.isfinite(observation).all() and np.isfinite(reward).all()):
-                    raise RobopgError(f"The environment gave a value that is not finite at step {self._steps}.")
-                # The last round keeps only as many transitions as were asked for.
-                valid = ~resetting & (np.cumsum(~resetting) <= run.steps - self._steps)
-                resetting, steps = terminated | truncated, self._steps + int(valid.sum())
-            self._buffer.add(action, reward, terminated, valid, observation)
-            if run.normalise:
-                recent.append(observation)
-                if len(recent) == _NORMALISER_ROUNDS:
-                    self.agent.absorb(np.concatenate(recent))
-                    recent.clear()
-            before, self._steps = self._steps, steps
-            if self._steps * run.validations // run.steps > before * run.validations // run.steps:
+        """Runs to the last step, pausing often, where a snapshot can be taken. The last pause follows all learning."""
+
+    def buffer(self) -> Arrays: ...
+
+
+class Loop:
+    def __init__(
+        self, header: Header, saved: list[Arrays], env: str | None, started: float, cores: int, stack: ExitStack
+    ) -> None:
+        """`saved` is empty, or a checkpoint's groups `SAVED`. `stack` closes what this opens."""
+        run, progress = header.run, header.progress
+        self._header, self._run, self._agent = header, run, header.new_agent()
+        self.curve, self._started = progress.curve, started - progress.seconds
+        self._tally = Tally(progress.steps, progress.updates, progress.episodes, progress.returns)
+        self._validated = replace(self._tally)
+        # Streams of their own, so that no `eval --seed` can meet an episode that was trained or chosen on.
+        self._rng = np.random.default_rng([run.seed, 1, progress.steps])
+        if header.random_state:
+            self._rng.bit_generator.state = header.random_state.model_dump()
+        self._validation_seed = int(np.random.default_rng([run.seed, 2]).integers(2**62))
+        self._validation_envs = stack.enter_context(
+            closing(header.environments(env, run.validation_episodes, threads=min(cores, _MOST_THREADS)))
+        )
+        first = self._validation_envs.reset(seed=self._validation_seed)[0].astype(np.float32)
+        fresh: list[Arrays] = [{}, {}, {}, {"observation": first}]
+        latest, self._best, buffer, self._probe = saved or fresh
+        if saved:
+            restore_weights(self._agent, latest)
+        self.trainer = self._trainer(env, buffer, cores, stack)
+
+    def progress(self) -> Progress:
+        seconds = time.monotonic() - self._started
+        return Progress(**asdict(self._tally), total_steps=self._run.steps, seconds=seconds, curve=self.curve)
+
+    def snapshot(self) -> tuple[Header, dict[str, Arrays]]:
+        progress, latest = self.progress(), self._finite_weights()
+        groups = latest, self._best or latest, self.trainer.buffer(), self._probe
+        return self._header.at(progress, self._rng), dict(zip(SAVED, groups, strict=True))
+
+    def rounds(self) -> Iterator[None]:
+        run, tally = self._run, self._tally
+        for _ in self.trainer.rounds():
+            if tally.steps * run.validations // run.steps > self._validated.steps * run.validations // run.steps:
                 self._validate()
             yield
 
-    @contextmanager
-    def _exploring(self, observation: Singles) -> Iterator[Singles]:
-        run = self._run
-        if self._steps < max(run.warmup, 1):
-            yield self._rng.uniform(-1, 1, (run.envs, len(self.agent.center))).astype(np.float32)
-            return
-        rate = run.learning_rate * (1 - (1 - run.final_rate) * self._steps / run.steps)
-        with self._learner.exploring(observation, rate) as action:
-            yield action
-        self.losses = self._learner.losses()
-        if not all(map(math.isfinite, self.losses.values())):
-            raise RobopgError(f"Training diverged at step {self._steps}. Try a lower learning_rate.")
+    def _trainer(self, env: str | None, buffer: Arrays, cores: int, stack: ExitStack) -> Trainer:
+        run, agent, rng = self._run, self._agent, self._rng
+        if run.algo == "a3c":
+            return stack.enter_context(closing(Workers(self._header, env, agent, self._tally, rng)))
+        threads = min(cores, _MOST_THREADS) if run.on_policy else 1  # an off-policy learner works meanwhile
+        envs = stack.enter_context(closing(self._header.environments(env, run.envs, threads)))
+        collector = Collector(envs, agent.actions, self._tally, run.steps, int(rng.integers(2**62)))
+        if run.on_policy:
+            return OnPolicy(agent, collector, rng)
+        return stack.enter_context(closing(OffPolicy(agent, collector, rng, buffer, cores)))
+
+    def _finite_weights(self) -> Arrays:
+        weights = weights_of(self._agent)
+        for name, array in weights.items():
+            if not np.isfinite(array).all():
+                raise diverged(self._tally.steps, f"{name} is no longer finite")
+        return weights
 
     def _validate(self) -> None:
-        result = score(self._validation_envs, self.agent.act, self._run.validation_episodes, self._validation_seed)
+        weights, seen, tally, before = self._finite_weights(), [], self._tally, self._validated
+
+        def act(observation: Singles) -> Singles:
+            seen.append(observation[:16].copy())
+            return self._agent.act(observation)
+
+        result = score(self._validation_envs, act, self._run.validation_episodes, self._validation_seed)
+        episodes = tally.episodes - before.episodes
         validation = Validation(
-            steps=self._steps,
+            steps=tally.steps,
+            episodes=tally.episodes,
             seconds=time.monotonic() - self._started,
             mean_return=result.mean_return,
             success_rate=result.success_rate,
+            training_return=(tally.returns - before.returns) / episodes if episodes else None,
         )
-        self._curve += (validation,)
+        self.curve, self._validated = (*self.curve, validation), replace(tally)
         if self.progress().best == validation:
-            self._best = weights_of(self.agent)
+            rows = np.concatenate(seen)
+            self._best, self._probe = weights, {"observation": rows[:: -(-len(rows) // _PROBES)].copy()}

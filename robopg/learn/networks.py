@@ -3,28 +3,34 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Literal
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 LAYER_NORM_EPSILON = 1e-5
+Activation = Literal["relu", "tanh"]
 
 
 class Network:
-    """`copies` independent perceptrons with ReLU, run as one. LayerNorm, where used, has no weights of its own."""
+    """`copies` independent perceptrons, run as one. LayerNorm, where used, has no weights of its own."""
 
-    def __init__(self, sizes: tuple[int, ...], *, layer_norm: bool, copies: int = 1) -> None:
-        self.layer_norm, self._copies = layer_norm, copies
+    def __init__(
+        self, sizes: tuple[int, ...], *, layer_norm: bool, activation: Activation = "relu", copies: int = 1
+    ) -> None:
+        self.layer_norm, self.activation, self._copies = layer_norm, activation, copies
+        self._activate = Tensor.relu_ if activation == "relu" else Tensor.tanh_
         self._layers = list(pairwise(sizes))
         self._lengths = [copies * rows * outputs for inputs, outputs in self._layers for rows in (inputs, 1)]
 
-    def initial(self, generator: torch.Generator) -> Tensor:
-        """Uniform in ±1/√inputs, as `torch.nn.Linear`."""
+    def initial(self, generator: torch.Generator, gain: float = 1.0, last_gain: float = 1.0) -> Tensor:
+        """Uniform in ±gain/√inputs. A gain of 1 is `torch.nn.Linear`'s, and √6 is He's."""
         weights = torch.rand(sum(self._lengths), generator=generator) * 2 - 1
-        for weight, bias in self.layers(weights):
-            weight /= math.sqrt(weight.shape[1])
-            bias /= math.sqrt(weight.shape[1])
+        for depth, (weight, bias) in enumerate(self.layers(weights), 1):
+            last = depth == len(self._layers)
+            weight /= math.sqrt(weight.shape[1]) / (last_gain if last else gain)
+            bias /= math.sqrt(weight.shape[1]) / (last_gain if last else 1)
         return weights
 
     def layers(self, weights: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
@@ -42,10 +48,10 @@ class Network:
         *hidden, last = ((w[:copies], b[:copies]) if copies else (w, b) for w, b in self.layers(weights))
         x = x.to(weights.dtype).expand(copies or self._copies, -1, -1).contiguous()
         for depth, (weight, bias) in enumerate(hidden):
-            x = torch.baddbmm(bias, x.relu_() if depth else x, weight)
+            x = torch.baddbmm(bias, self._activate(x) if depth else x, weight)
             if self.layer_norm:
                 x = functional.layer_norm(x, x.shape[-1:], eps=LAYER_NORM_EPSILON)
-        return torch.baddbmm(last[1].float(), x.float().relu_(), last[0].float())
+        return torch.baddbmm(last[1].float(), self._activate(x.float()), last[0].float())
 
 
 def q_values(

@@ -27,14 +27,22 @@ def trainable(name: str, initial: Tensor) -> Weights:
     }
 
 
+def learnt(weights: Weights) -> Weights:
+    """Without the optimiser's and the normalisers' state."""
+    return {name: tensor for name, tensor in weights.items() if "." not in name}
+
+
+def is_adams(name: str) -> bool:
+    return name.endswith((".momentum", ".power", ".steps"))
+
+
 def working(weights: Weights, precision: torch.dtype) -> Weights:
     """`weights` as updates take them: each network's name is a copy to compute with, and NAME.exact is the original.
 
     Nothing writes to a copy, so any number of updates can read it at once. `descend` and `follow` give the next one.
     """
-    learnt = {name: tensor for name, tensor in weights.items() if "." not in name}
-    copies = {name: t.to(precision if t.dim() else t.dtype, copy=True) for name, t in learnt.items()}
-    return weights | {f"{name}.exact": tensor for name, tensor in learnt.items()} | copies
+    copies = {name: t.to(precision if t.dim() else t.dtype, copy=True) for name, t in learnt(weights).items()}
+    return weights | {f"{name}.exact": tensor for name, tensor in learnt(weights).items()} | copies
 
 
 def tracked(weights: Weights, name: str) -> Tensor:
@@ -45,9 +53,23 @@ def tracked(weights: Weights, name: str) -> Tensor:
 def descend(weights: Weights, name: str, variable: Tensor, loss: Tensor, rate: Tensor) -> Tensor:
     """One Adam step (Kingma and Ba, 2015) on `name`, down the gradient of `loss` by `variable = tracked(...)`."""
     (gradient,) = torch.autograd.grad(loss, variable)
+    return _adam(weights, name, gradient.float(), rate).to(variable.dtype, copy=True)
+
+
+def descend_together(weights: Weights, variables: Weights, loss: Tensor, rates: Weights, largest: float) -> Weights:
+    """As `descend`, for several variables of one loss. Each one's gradient is first cut to the length `largest`."""
+    changes = {}
+    for name, found in zip(variables, torch.autograd.grad(loss, list(variables.values())), strict=True):
+        gradient = found.float()
+        gradient = gradient * (largest / torch.linalg.vector_norm(gradient)).clamp(max=1)
+        changes[name] = _adam(weights, name, gradient, rates[name]).to(found.dtype, copy=True)
+    return changes
+
+
+def _adam(weights: Weights, name: str, gradient: Tensor, rate: Tensor) -> Tensor:
     exact, momentum, power, steps = (weights[f"{name}.{part}"] for part in ("exact", "momentum", "power", "steps"))
-    torch._fused_adam_([exact], [gradient.float()], [momentum], [power], [], [steps.add_(1)], lr=rate, **_ADAM)
-    return exact.to(variable.dtype, copy=True)
+    torch._fused_adam_([exact], [gradient], [momentum], [power], [], [steps.add_(1)], lr=rate, **_ADAM)
+    return exact
 
 
 def follow(weights: Weights, name: str, source: Tensor, share: float) -> Tensor:

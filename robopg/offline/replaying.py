@@ -36,7 +36,7 @@ class Replay(Settings):
 def replay(log: str | Path, policy: str | Path) -> Replay:
     """Run a policy file on the states in a log, or in a folder of logs."""
     network = Policy(policy)
-    network.contract.arm_section()
+    network.contract.driven_section()
     decisions = answered = clipped = 0
     worst = squares = 0.0
     same_policy = True

@@ -3,11 +3,12 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from robopg.arm import Arm
 from robopg.arm.geometry import Workspace
 from robopg.arm.kinematics import AXIS, TURN, chain_of
+from robopg.arrays import Singles
 from robopg.control.reach import GOAL, Reach
 from robopg.control.spec import ControlSpec
 from robopg.errors import InputError
@@ -24,14 +25,39 @@ class Origin(Settings):
     """The Gymnasium id, for a policy with no arm."""
 
 
+class Noise(Settings):
+    """A stochastic policy's second input. The graph itself draws nothing, so the same noise gives the same action."""
+
+    kind: Literal["normal", "gumbel"]
+    """Standard, and independent."""
+    size: PositiveInt
+
+    def draw(self, rng: np.random.Generator, rows: int) -> Singles:
+        return getattr(rng, self.kind)(size=(rows, self.size)).astype(np.float32)
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
 class Contract(Settings):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """2 where there are `choices` or `noise`. Other policies stay at 1, which every release can run."""
     observation_size: PositiveInt
     action_size: PositiveInt
+    choices: PositiveInt | None = Field(default=None, exclude_if=_absent)
+    """For a discrete task: the action is one whole number, of this many."""
+    noise: Noise | None = Field(default=None, exclude_if=_absent)
     control: ControlSpec | None = None
     """The arm section. A policy without one is served, but never driven."""
     task: Reach | None = None
     origin: Origin
+
+    @model_validator(mode="before")
+    @classmethod
+    def _format_needed(cls, values: Any) -> Any:
+        newer = isinstance(values, dict) and (values.get("choices") or values.get("noise"))
+        return values | {"format": 2} if newer else values
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -48,6 +74,13 @@ class Contract(Settings):
         if self.control is None or self.task is None:
             raise InputError(f"This policy was trained on {self.origin.env}, not on an arm: it can only be served.")
         return self.control, self.task
+
+    def driven_section(self) -> tuple[ControlSpec, Reach]:
+        """The arm section, for driving or replay. Both need a state to give the same action every time."""
+        section = self.arm_section()
+        if self.noise:
+            raise InputError("This policy is stochastic, and would never come to rest. Export it without --stochastic.")
+        return section
 
     def on_arm(self, arm: Arm) -> Arm:
         """`arm` as this policy may drive it: with the tighter of each pair of limits.

@@ -16,18 +16,23 @@ from robopg.policy.contract import Contract
 Device = Literal["cpu", "cuda"]
 
 CONTRACT_KEY = "robopg.contract"
-INPUT, OUTPUT = "observation", "action"
+INPUT, NOISE, OUTPUT = "observation", "noise", "action"
 FILE_NAME = "policy.onnx"
 _CUDA = "CUDAExecutionProvider"
 _LARGEST_KEPT = 64
 """Buffers are kept for each size of batch up to this, which is all that a server meets."""
 
 
+def graph_inputs(contract: Contract) -> dict[str, int]:
+    """Each one's name and size."""
+    return {INPUT: contract.observation_size} | ({NOISE: contract.noise.size} if contract.noise else {})
+
+
 class Policy:
     """A loaded policy file. Calling it maps observations (batch, size) to actions (batch, size)."""
 
-    def __init__(self, path: str | Path, device: Device = "cpu") -> None:
-        """`path` is the file, or the folder of a training run."""
+    def __init__(self, path: str | Path, device: Device = "cpu", seed: int | None = None) -> None:
+        """`path` is the file, or the folder of a training run. `seed` repeats a stochastic policy's draws."""
         self.path = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
         self.device = device
         data = read_file(self.path, most_bytes=2**29)
@@ -45,34 +50,47 @@ class Policy:
         self.contract = Contract.parse_json(
             self._session.get_modelmeta().custom_metadata_map.get(CONTRACT_KEY, ""), path
         )
+        ends = graph_inputs(self.contract) | {OUTPUT: self.contract.action_size}
         found = [(end.name, end.shape[1:]) for end in (*self._session.get_inputs(), *self._session.get_outputs())]
-        if found != [(INPUT, [self.contract.observation_size]), (OUTPUT, [self.contract.action_size])]:
+        if found != [(name, [size]) for name, size in ends.items()]:
             raise InputError(f"{self.path}: the graph's input and output, {found}, are not those of its contract.")
         self._binding = partial(_Binding, self._session, self.contract, device)
         self._kept = cache(self._binding)
         self._lock = threading.Lock()
-        self(np.zeros((1, self.contract.observation_size), np.float32))  # the first run is slow: have it over with
+        self.rng = np.random.default_rng(seed)
+        # The first run is slow: have it over with.
+        self(*(np.zeros((1, size), np.float32) for size in graph_inputs(self.contract).values()))
 
-    def __call__(self, observation: Singles) -> Singles:
+    def __call__(self, observation: Singles, noise: Singles | None = None) -> Singles:
+        """A stochastic policy draws its `noise` from `rng` unless it is given. Any other takes no notice of it."""
         if observation.shape[1:] != (self.contract.observation_size,):
             raise InputError(f"Observations are (batch, {self.contract.observation_size}), not {observation.shape}.")
         with self._lock:
             binding = (self._kept if len(observation) <= _LARGEST_KEPT else self._binding)(len(observation))
-            binding.observation.update_inplace(np.ascontiguousarray(observation, np.float32))
+            binding.inputs[INPUT].update_inplace(np.ascontiguousarray(observation, np.float32))
+            if wanted := self.contract.noise:
+                noise = wanted.draw(self.rng, len(observation)) if noise is None else noise
+                if noise.shape != (len(observation), wanted.size):
+                    raise InputError(f"The noise is ({len(observation)}, {wanted.size}), not {noise.shape}.")
+                binding.inputs[NOISE].update_inplace(np.ascontiguousarray(noise, np.float32))
             self._session.run_with_iobinding(binding.io)
             return binding.action.copy()
 
 
 class _Binding:
-    """Buffers for one size of batch, bound once: the observations on the device, and the actions on the host."""
+    """Buffers for one size of batch, bound once: the inputs on the device, and the actions on the host."""
 
     def __init__(self, session: Any, contract: Contract, device: Device, batch: int) -> None:
         from onnxruntime import OrtValue
 
-        self.observation = OrtValue.ortvalue_from_shape_and_type([batch, contract.observation_size], np.float32, device)
+        self.inputs = {
+            name: OrtValue.ortvalue_from_shape_and_type([batch, size], np.float32, device)
+            for name, size in graph_inputs(contract).items()
+        }
         self.action: Singles = np.empty((batch, contract.action_size), np.float32)
         self.io = session.io_binding()
-        self.io.bind_ortvalue_input(INPUT, self.observation)
+        for name, value in self.inputs.items():
+            self.io.bind_ortvalue_input(name, value)
         self.io.bind_ortvalue_output(OUTPUT, OrtValue.ortvalue_from_numpy(self.action))
 
 

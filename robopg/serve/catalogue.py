@@ -9,12 +9,12 @@ from robopg.wire.rpc.status import Code, Status
 
 
 class Catalogue:
-    def __init__(self, source: Path, device: Device) -> None:
+    def __init__(self, source: Path, device: Device, seed: int | None = None) -> None:
         """`source` is a policy file, or a folder of them."""
         paths = sorted(path for path in source.glob("*.onnx") if not path.is_dir()) if source.is_dir() else [source]
         if not paths:
             raise InputError(f"{source} holds no .onnx file. Write one with: robopg train --out {source}")
-        policies = [ServedPolicy(Policy(path, device)) for path in paths]
+        policies = [ServedPolicy(Policy(path, device, seed)) for path in paths]
         self._names = ", ".join(policy.description.name for policy in policies)
         self._policies = {policy.description.name: policy for policy in policies}
         self._policies |= {policy.description.digest: policy for policy in policies}

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
@@ -30,7 +32,15 @@ class ServedPolicy:
         self._expiry = self.description.delay + self.description.period
 
     def row(self, request: messages.ActRequest) -> list[float]:
-        """What a request gives, as a row of a batch. One that is malformed is refused here, before it has company."""
+        """What a request gives, and then any noise, as a row of a batch. A malformed one is refused here, alone."""
+        row, noise = self._given(request), self._policy.contract.noise
+        if noise is None:
+            return row
+        seeded = request.HasField("seed")
+        rng = np.random.default_rng([request.seed, request.sequence]) if seeded else self._policy.rng
+        return row + noise.draw(rng, 1)[0].tolist()
+
+    def _given(self, request: messages.ActRequest) -> list[float]:
         match request.WhichOneof("given"):
             case "state":
                 return self._arm_section()[1].row(request.state)
@@ -45,23 +55,30 @@ class ServedPolicy:
 
     def decide(self, sequences: Sequence[int], rows: Sequence[list[float]]) -> Iterator[Outcome]:
         """For each state, its reply or why it has none."""
-        step, states = self._arm_section()[0], np.array(rows)
+        step, (states, noise) = self._arm_section()[0], self._apart(np.array(rows))
         # The envelope's guarantee, and the end of its braking loop, rest on a command that it could have given.
         admitted = step.admits(states).tolist()
         if not all(admitted):
-            states, sequences = states[admitted], list(compress(sequences, admitted))
+            states, noise, sequences = states[admitted], noise[admitted], list(compress(sequences, admitted))
         replies: Iterator[messages.ActReply] = iter(())
         if sequences:
-            replies = decision_messages(step.decide(states, self._policy), sequences, self._policy.digest, self._expiry)
+            decision = step.decide(states, lambda observation: self._policy(observation, noise))
+            replies = decision_messages(decision, sequences, self._policy.digest, self._expiry)
         return (next(replies) if good else InputError(_CANNOT_BRAKE) for good in admitted)
 
     def infer(self, sequences: Sequence[int], rows: Sequence[list[float]]) -> Iterator[Outcome]:
         """For each observation, its reply or why it has none."""
-        for sequence, action in zip(sequences, self._policy(np.array(rows, np.float32)).tolist(), strict=True):
+        actions = self._policy(*self._apart(np.array(rows, np.float32)))
+        for sequence, action in zip(sequences, actions.tolist(), strict=True):
             if all(map(math.isfinite, action)):
                 yield messages.ActReply(sequence=sequence, digest=self._policy.digest, action=action)
             else:
                 yield InputError("The policy has no finite action for this observation.")
+
+    def _apart(self, rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        noise = self._policy.contract.noise
+        given = rows.shape[1] - (noise.size if noise else 0)
+        return np.ascontiguousarray(rows[:, :given]), rows[:, given:]
 
     def _arm_section(self) -> tuple[ControlStep, StateRows]:
         if self._arm is None:

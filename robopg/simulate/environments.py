@@ -4,9 +4,9 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete, Space, flatdim, flatten_space
 from gymnasium.vector import VectorEnv
-from gymnasium.wrappers import FlattenObservation
+from gymnasium.wrappers import FlattenObservation, TransformAction
 
 from robopg.errors import InputError
 
@@ -23,8 +23,7 @@ def gymnasium_environments(name: str, count: int) -> Environments:
         env = gymnasium.make(name)
         if env.spec is None or env.spec.max_episode_steps is None:
             env = gymnasium.wrappers.TimeLimit(env, _DEFAULT_TIME_LIMIT)
-        flat = isinstance(env.observation_space, Box) and len(env.observation_space.shape) == 1
-        return env if flat else FlattenObservation(env)
+        return _taking_rows(env if _is_flat(env.observation_space) else FlattenObservation(env))
 
     try:
         envs = gymnasium.vector.SyncVectorEnv([make] * count)
@@ -34,10 +33,34 @@ def gymnasium_environments(name: str, count: int) -> Environments:
     if not isinstance(envs.single_observation_space, Box):
         raise InputError(f"{name} has the observations {envs.single_observation_space}, which have no fixed size.")
     actions = envs.single_action_space
-    continuous = isinstance(actions, Box) and np.issubdtype(actions.dtype, np.floating) and actions.is_bounded()
-    if not (continuous and len(actions.shape or ()) == 1):
-        raise InputError(f"{name} has the actions {actions}; SAC and TD3 need a flat, bounded Box of floats.")
+    if not (isinstance(actions, Discrete) or (isinstance(actions, Box) and np.issubdtype(actions.dtype, np.floating))):
+        raise InputError(
+            f"{name} has the actions {actions}. Turn them into one Discrete or a Box of floats, "
+            "with gymnasium.wrappers.TransformAction."
+        )
     return envs
+
+
+def sizes(envs: Environments) -> tuple[int, int, int | None]:
+    """A contract's `observation_size`, `action_size` and `choices`."""
+    observations, actions = flatdim(envs.single_observation_space), envs.single_action_space
+    return (
+        (observations, 1, int(actions.n)) if isinstance(actions, Discrete) else (observations, flatdim(actions), None)
+    )
+
+
+def _is_flat(space: Space[Any]) -> bool:
+    return isinstance(space, Box) and len(space.shape) == 1
+
+
+def _taking_rows(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    """A policy gives every action as a row of floats."""
+    space = env.action_space
+    if isinstance(space, Discrete):
+        return TransformAction(env, lambda row: int(row.item()), space)
+    if isinstance(space, Box) and not _is_flat(space):
+        return TransformAction(env, lambda row: row.reshape(space.shape), flatten_space(space))
+    return env
 
 
 def plain_id(name: str) -> str:

@@ -11,7 +11,7 @@ from robopg.arm import ArmSource, load_arm
 from robopg.arrays import Singles
 from robopg.errors import InputError, RobopgError
 from robopg.policy import Policy
-from robopg.simulate.environments import Environments, gymnasium_environments, plain_id
+from robopg.simulate.environments import Environments, gymnasium_environments, plain_id, sizes
 from robopg.simulate.reach import ReachVectorEnv
 
 
@@ -53,15 +53,15 @@ def evaluate(
     """
     if not 1 <= episodes <= 1_000_000 or seed < 0:
         raise InputError(f"episodes must be 1 to 1,000,000 and seed 0 or more; got {episodes} and {seed}.")
-    loaded = Policy(policy)
+    loaded = Policy(policy, seed=seed)
     contract = loaded.contract
     envs: Environments
     if arm is None and contract.control is None:
         name = env or plain_id(contract.origin.env or "")
         envs = gymnasium_environments(name, min(episodes, 10))
-        sizes = envs.single_observation_space.shape, envs.single_action_space.shape
-        if sizes != ((contract.observation_size,), (contract.action_size,)):
-            raise InputError(f"{loaded.path} does not fit {name}, whose observation and action have shapes {sizes}.")
+        if sizes(envs) != (contract.observation_size, contract.action_size, contract.choices):
+            spaces = f"{sizes(envs)[0]} observations and the actions {envs.single_action_space}"
+            raise InputError(f"{loaded.path} does not fit {name}, which has {spaces}.")
     elif env:
         raise InputError("env is only for a policy with no arm, and arm only for one with an arm.")
     else:

@@ -63,11 +63,14 @@ class Client:
         contract = Contract.parse_json(reply.contract_json, f"The policy at {self._address}")
         return Description(reply.name, reply.digest, reply.device, contract)
 
-    def act(self, observation: ArrayLike) -> Singles:
-        """The network alone, on one observation: (observation size,) gives (action size,). No limit applies."""
+    def act(self, observation: ArrayLike, seed: int | None = None) -> Singles:
+        """The network alone, on one observation: (observation size,) gives (action size,). No limit applies.
+
+        A stochastic policy gives the same action for the same `seed`, and with none a new draw each time.
+        """
         given = messages.Observation(value=np.ravel(observation).tolist())
-        reply = self._call("Act", messages.ActRequest(policy=self._policy, observation=given), messages.ActReply)
-        return np.array(reply.action, np.float32)
+        request = messages.ActRequest(policy=self._policy, observation=given, seed=seed)
+        return np.array(self._call("Act", request, messages.ActReply).action, np.float32)
 
     def decide(self, state: ArmState) -> Decision:
         """`ControlStep.decide` on the server, for a batch of one."""

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from robopg.learn import Run, learner, threads
+from robopg.learn.actions import Actions
 from robopg.learn.agent import Agent
 from robopg.learn.buffer import ReplayBuffer
 from robopg.learn.cuda_graphs import CudaGraphs
@@ -23,7 +24,7 @@ algorithms = pytest.mark.parametrize("algo", ["sac", "td3"])
 def learnt(rounds, cores=2, **settings):
     """The weights after some rounds, and the actions that were tried. The ring is small enough to wrap."""
     run, rng = Run(**SMALL | settings), np.random.default_rng(0)
-    agent, buffer = Agent(run, 3, -np.ones(2, "f"), np.ones(2, "f")), ReplayBuffer(12, 1, 3, 2, run.device)
+    agent, buffer = Agent(run, 3, Actions([-1, -1], [1, 1])), ReplayBuffer(12, 1, 3, 2, run.device)
     actions, yes = [np.zeros((1, 2))], np.ones(1, bool)
     buffer.begin(rng.random((1, 3)))
     with tuned_torch(run), closing(learner.Learner(agent, buffer, rng, 0, cores)) as learning:

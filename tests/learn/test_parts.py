@@ -7,13 +7,15 @@ from numpy.testing import assert_allclose
 from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 from robopg.learn import Run, normaliser
+from robopg.learn.actions import Actions
+from robopg.learn.algorithms.sac import SAC
+from robopg.learn.algorithms.td3 import TD3, smoothed
 from robopg.learn.buffer import Batch, ReplayBuffer, batch_at
+from robopg.learn.distributions import squashed_gaussian
 from robopg.learn.networks import Network
 from robopg.learn.optimiser import descend, tracked, trainable, working
-from robopg.learn.sac import SAC, squashed_gaussian
-from robopg.learn.td3 import TD3, smoothed
 
-RATE = torch.tensor(0.01)
+RATE, ONE_ACTION = torch.tensor(0.01), Actions([-1], [1])
 
 
 def seeded():
@@ -74,9 +76,9 @@ def test_steps_too_small_for_bfloat16_still_add_up():
 
 
 def test_running_statistics_are_those_of_all_the_data():
-    data, weights = torch.randn(300, 2, generator=seeded()) * 3 + 7, normaliser.initial(2)
+    data, weights = torch.randn(300, 2, generator=seeded()) * 3 + 7, normaliser.initial("observation", 2)
     for part in data.split([10, 200, 90]):
-        normaliser.absorb(weights, part)
+        normaliser.absorb(weights, "observation", part)
     assert_allclose(normaliser.normalised(weights, data), (data - data.mean(0)) / data.std(0, correction=0), atol=1e-4)
 
 
@@ -131,13 +133,19 @@ def with_constant_critics(algorithm, values):
 
 
 def test_td3_takes_the_smaller_target_value():
-    td3 = TD3(Run(hidden=(4,)), 1, 1)
+    td3 = TD3(Run(hidden=(4,)), 1, ONE_ACTION)
     weights, batch = with_constant_critics(td3, [10.0, 4.0])
     assert td3.target(weights, batch, torch.zeros(1, 1)) == 1 + 0.5 * 4
 
 
+def test_ddpg_takes_its_one_critics_word_for_the_unsmoothed_action():
+    ddpg = TD3(Run(hidden=(4,), twin_critics=False, target_noise=0), 1, ONE_ACTION)
+    weights, batch = with_constant_critics(ddpg, [10.0])
+    assert ddpg.target(weights, batch, torch.ones(1, 1)) == 1 + 0.5 * 10
+
+
 def test_sac_takes_the_smaller_target_value_less_the_weighted_log_probability():
-    sac = SAC(Run(hidden=(4,), temperature=2.0), 1, 1)
+    sac = SAC(Run(hidden=(4,), temperature=2.0), 1, ONE_ACTION)
     weights, batch = with_constant_critics(sac, [4.0, 10.0])
     target = sac.target(weights, batch, torch.zeros(1, 1))
     assert target.item() == pytest.approx(1 + 0.5 * (4 + 2 * 0.9189385))  # log N(0; 0, 1) = −0.9189
@@ -145,7 +153,7 @@ def test_sac_takes_the_smaller_target_value_less_the_weighted_log_probability():
 
 @pytest.mark.parametrize(("target", "rises"), [(5.0, True), (-5.0, False)])
 def test_the_temperature_rises_only_while_entropy_is_under_its_target(target, rises):
-    sac = SAC(Run(hidden=(4,), entropy=target), 1, 1)
+    sac = SAC(Run(hidden=(4,), entropy=target), 1, ONE_ACTION)
     weights, batch = with_constant_critics(sac, [0.0, 0.0])
     _, changes = sac.update_actor(weights, batch, torch.zeros(1, 1), RATE)
     assert (changes["log_temperature"] > 0) == rises

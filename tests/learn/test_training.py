@@ -10,8 +10,8 @@ import torch
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from robopg.errors import InputError, RobopgError
-from robopg.learn import checkpoint, export, exporting, loop, train
-from robopg.learn.run import given_settings, with_preset
+from robopg.learn import checkpoint, export, graph, loop, train
+from robopg.learn.presets import given_settings, with_preset
 from robopg.policy import Policy
 from robopg.simulate import Score, evaluate
 
@@ -23,9 +23,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 @pytest.mark.parametrize("algo", ["sac", "td3"])
 def test_it_learns_pendulum_as_well_as_the_published_runs(tmp_path, algo, device):
     """RL Baselines3 Zoo gives −157 for SAC and −152 for TD3 after 20,000 steps; at random it is about −1,200."""
-    result = train(
-        out=tmp_path, env="Pendulum-v1", algo=algo, device=device, steps=20_000, hidden=[128, 128], validations=4
-    )
+    result = train(out=tmp_path, env="Pendulum-v1", algo=algo, device=device, steps=20_000, validations=4)
     assert result.max_error < 1e-5
     assert evaluate(result.policy, episodes=50).mean_return > -200
 
@@ -131,7 +129,7 @@ def test_the_export_is_the_best_actor_not_the_last(tmp_path, monkeypatch):
 def test_an_export_that_differs_from_torch_is_not_written(policy_file, tmp_path, monkeypatch):
     assert export(policy_file.parent, tmp_path / "same.onnx").max_error < 1e-5
     assert (tmp_path / "same.onnx").read_bytes() == policy_file.read_bytes()
-    monkeypatch.setattr(exporting, "LAYER_NORM_EPSILON", 1e-3)
+    monkeypatch.setattr(graph, "LAYER_NORM_EPSILON", 1e-3)
     with pytest.raises(RobopgError, match="differs"):
         export(policy_file.parent, tmp_path / "wrong.onnx")
     assert not (tmp_path / "wrong.onnx").exists()
@@ -172,9 +170,8 @@ class Broken(gymnasium.Env):
     ("settings", "message"),
     [
         ({"learning_rat": 0.1}, "Did you mean 'learning_rate'"),
-        ({"algo": "ppo"}, "'sac' or 'td3'"),
+        ({"algo": "dqn"}, "'td3' or 'sac'"),
         ({"preset": "papre"}, "Did you mean 'paper'"),
-        ({"env": "CartPole-v1"}, "bounded Box"),
         ({"env": "Pendulm-v1"}, "Pendulm"),
         ({"env": "Pendulum-v1", "arm": "fr3"}, "takes no arm"),
         ({"env": "Broken-v0"}, "not finite"),

@@ -90,16 +90,18 @@ class Observation(_message.Message):
     def __init__(self, value: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ActRequest(_message.Message):
-    __slots__ = ("sequence", "policy", "state", "observation")
+    __slots__ = ("sequence", "policy", "state", "observation", "seed")
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     POLICY_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     policy: str
     state: _control_pb2.ArmState
     observation: Observation
-    def __init__(self, sequence: _Optional[int] = ..., policy: _Optional[str] = ..., state: _Optional[_Union[_control_pb2.ArmState, _Mapping]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ...) -> None: ...
+    seed: int
+    def __init__(self, sequence: _Optional[int] = ..., policy: _Optional[str] = ..., state: _Optional[_Union[_control_pb2.ArmState, _Mapping]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class ActReply(_message.Message):
     __slots__ = ("sequence", "digest", "action", "path", "target", "expiry", "limits")

@@ -1,10 +1,16 @@
-"""Twin delayed deep deterministic policy gradient (Fujimoto, van Hoof and Meger, 2018)."""
+"""Twin delayed deep deterministic policy gradient (Fujimoto, van Hoof and Meger, 2018).
+
+It is DDPG (Lillicrap et al., 2016) with three changes, and each is a setting: `twin_critics` takes the smaller of two
+values, `actor_every` delays the actor, and `target_noise` smooths the target.
+"""
 
 import torch
 from torch import Tensor
 
+from robopg.learn.actions import Actions
+from robopg.learn.algorithms.interfaces import Head
 from robopg.learn.buffer import Batch
-from robopg.learn.networks import Network, q_values
+from robopg.learn.networks import q_values
 from robopg.learn.optimiser import Weights, descend, follow, tracked, trainable
 from robopg.learn.run import Run
 
@@ -15,18 +21,21 @@ def smoothed(action: Tensor, noise: Tensor, deviation: float, clip: float) -> Te
 
 
 class TD3:
-    def __init__(self, run: Run, observations: int, actions: int) -> None:
+    head: Head = "tanh"
+
+    def __init__(self, run: Run, observations: int, actions: Actions) -> None:
         self.run = run
-        self.actor = Network((observations, *run.hidden, actions), layer_norm=run.layer_norm)
-        self.critics = Network((observations + actions, *run.hidden, 1), layer_norm=run.layer_norm, copies=2)
+        self.actor = run.network(observations, actions.size)
+        self.critics = run.network(observations + actions.size, 1, copies=2 if run.twin_critics else 1)
 
     def initial(self, generator: torch.Generator) -> Weights:
         actor, critics = self.actor.initial(generator), self.critics.initial(generator)
         targets = {"target_actor": actor.clone(), "target_critics": critics.clone()}
         return trainable("actor", actor) | trainable("critics", critics) | targets
 
-    def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor:
-        return (self.actor(actor, observation).squeeze(0).tanh() + self.run.exploration_noise * noise).clamp(-1, 1)
+    def explore(self, weights: Weights, observation: Tensor, noise: Tensor) -> Tensor:
+        action = self.actor(weights["actor"], observation).squeeze(0).tanh()
+        return (action + self.run.exploration_noise * noise).clamp(-1, 1)
 
     def target(self, weights: Weights, batch: Batch, noise: Tensor) -> Tensor:
         """y = r + γ·min Q′(s′, ã), with ã the target actor's action, smoothed."""

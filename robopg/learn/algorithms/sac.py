@@ -4,31 +4,25 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
 
+from robopg.learn.actions import Actions
+from robopg.learn.algorithms.interfaces import Head
 from robopg.learn.buffer import Batch
-from robopg.learn.networks import Network, q_values
+from robopg.learn.distributions import squashed_gaussian
+from robopg.learn.networks import q_values
 from robopg.learn.optimiser import Weights, descend, follow, tracked, trainable
 from robopg.learn.run import Run
 
-_LOG_STD = (-20.0, 2.0)
-
-
-def squashed_gaussian(mean: Tensor, log_std: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-    """a = tanh(u) with u = μ + σ·ε, and log π(a) = Σ log N(u) − log(1 − tanh²u). Shapes (batch, actions), (batch,).
-
-    The Jacobian term is written as 2·(log 2 − u − softplus(−2u)), which stays finite where tanh saturates.
-    """
-    u = torch.addcmul(mean, log_std.exp(), noise)
-    each = (u + softplus(-2 * u)).mul(2).sub(log_std).addcmul(noise, noise, value=-0.5)
-    return u.tanh(), each.sum(dim=1) - mean.shape[1] * math.log(4 * math.sqrt(2 * math.pi))
+LOG_STD = (-20.0, 2.0)
 
 
 class SAC:
-    def __init__(self, run: Run, observations: int, actions: int) -> None:
-        self.run, self.target_entropy = run, run.entropy * actions
-        self.actor = Network((observations, *run.hidden, 2 * actions), layer_norm=run.layer_norm)
-        self.critics = Network((observations + actions, *run.hidden, 1), layer_norm=run.layer_norm, copies=2)
+    head: Head = "squashed_gaussian"
+
+    def __init__(self, run: Run, observations: int, actions: Actions) -> None:
+        self.run, self.target_entropy = run, run.entropy * actions.size
+        self.actor = run.network(observations, 2 * actions.size)
+        self.critics = run.network(observations + actions.size, 1, copies=2)
 
     def initial(self, generator: torch.Generator) -> Weights:
         critics = self.critics.initial(generator)
@@ -41,10 +35,10 @@ class SAC:
 
     def sample(self, actor: Tensor, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_std = self.actor(actor, observation).squeeze(0).chunk(2, dim=1)
-        return squashed_gaussian(mean, log_std.clamp(*_LOG_STD), noise)
+        return squashed_gaussian(mean, log_std.clamp(*LOG_STD), noise)
 
-    def explore(self, actor: Tensor, observation: Tensor, noise: Tensor) -> Tensor:
-        return self.sample(actor, observation, noise)[0]
+    def explore(self, weights: Weights, observation: Tensor, noise: Tensor) -> Tensor:
+        return self.sample(weights["actor"], observation, noise)[0]
 
     def target(self, weights: Weights, batch: Batch, noise: Tensor) -> Tensor:
         """y = r + γ·(min Q′(s′, a′) − α·log π(a′|s′)), with a′ ~ π(s′)."""

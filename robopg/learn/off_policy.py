@@ -1,0 +1,64 @@
+"""Off-policy training: each step goes into a buffer, and updates draw from it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from robopg.arrays import Singles
+from robopg.learn.agent import Agent
+from robopg.learn.buffer import ReplayBuffer
+from robopg.learn.checkpoint import Arrays
+from robopg.learn.collector import Collector
+from robopg.learn.divergence import check_critics, check_losses
+from robopg.learn.learner import Learner
+
+_NORMALISER_ROUNDS = 16
+
+
+class OffPolicy:
+    """In each round the copies take one step while the learner updates. Both finish before the next round."""
+
+    def __init__(self, agent: Agent, collector: Collector, rng: np.random.Generator, saved: Arrays, cores: int) -> None:
+        self._agent, self._collector, self._rng, self._tally = agent, collector, rng, collector.tally
+        run, observations = agent.run, collector.observation.shape[1]
+        self._buffer = ReplayBuffer(run.buffer, run.envs, observations, agent.actions.size, run.device)
+        self._largest_reward = 0.0
+        if saved:
+            self._buffer.restore(saved)
+            self._largest_reward = float(np.abs(saved["reward"]).max())
+        self._learner = Learner(agent, self._buffer, rng, self._tally.updates, cores)
+        self.losses: dict[str, float] = {}
+
+    def rounds(self) -> Iterator[None]:
+        collector, recent = self._collector, []
+        self._buffer.begin(collector.observation)
+        while not collector.finished:
+            with self._exploring() as action:
+                step = collector.step(action)
+                self._largest_reward = max(self._largest_reward, float(np.abs(step.reward).max()))
+            self._buffer.add(action, *step, collector.observation)
+            if self._agent.run.normalise:
+                recent.append(collector.observation)
+                if len(recent) == _NORMALISER_ROUNDS:
+                    self._agent.absorb(np.concatenate(recent))
+                    recent.clear()
+            yield
+
+    def buffer(self) -> Arrays:
+        return self._buffer.contents()
+
+    def close(self) -> None:
+        self._learner.close()
+
+    @contextmanager
+    def _exploring(self) -> Iterator[Singles]:
+        run, steps = self._agent.run, self._tally.steps
+        if steps < max(run.warmup, 1):
+            yield self._rng.uniform(-1, 1, (run.envs, self._agent.actions.size)).astype(np.float32)
+            return
+        with self._learner.exploring(self._collector.observation, run.rate_at(steps)) as action:
+            yield action
+        self.losses, self._tally.updates = self._learner.losses(), self._learner.updates
+        check_losses(self.losses, steps)
+        check_critics(self.losses["loss/critics"], self._largest_reward, run.gamma, steps)

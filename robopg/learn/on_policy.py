@@ -1,0 +1,97 @@
+"""On-policy training: collect a rollout, estimate its advantages, learn from it, and throw it away."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from robopg.arrays import Singles
+from robopg.learn import normaliser
+from robopg.learn.agent import Agent
+from robopg.learn.algorithms.actor_critic import ActorCritic
+from robopg.learn.checkpoint import Arrays
+from robopg.learn.collector import Collector
+from robopg.learn.divergence import check_losses
+from robopg.learn.optimiser import descend_together, learnt, tracked, working
+from robopg.learn.rollout import Rollout, Samples
+from robopg.learn.tracing import Tensors, Traced
+from robopg.learn.tuning import hidden_precision
+
+
+class OnPolicy:
+    def __init__(self, agent: Agent, collector: Collector, rng: np.random.Generator) -> None:
+        self._agent, self._collector, self._rng, self._tally = agent, collector, rng, collector.tally
+        self._run, self._algorithm = agent.run, cast(ActorCritic, agent.algorithm)
+        self._tensors = working(agent.weights, hidden_precision(agent.run))
+        self._columns = [collector.observation.shape[1], agent.actions.size, 1, 1, 1, 1]
+        self._explore = Traced(self._explore_job)
+        self._updates = defaultdict[int, Traced](lambda: Traced(self._update_job))
+        """One for each size of batch."""
+        self.losses: dict[str, float] = {}
+
+    def rounds(self) -> Iterator[None]:
+        horizon, began = None if self._algorithm.whole_episodes else self._run.horizon, self._tally.steps
+        for rollout in self._collector.rollouts(self._sample, horizon):
+            if rollout and rollout.valid.any():
+                self._learn(self._table(rollout), self._run.rate_at(began))
+                began = self._tally.steps
+            yield
+
+    def buffer(self) -> Arrays:
+        return {}
+
+    def _sample(self, observation: Singles) -> Singles:
+        self._tensors["observation"] = torch.from_numpy(observation)
+        self._tensors["noise"] = torch.from_numpy(self._agent.noise.draw(self._rng, self._run.envs))
+        return self._explore(self._tensors)["action"].numpy()
+
+    @torch.no_grad()
+    def _table(self, rollout: Rollout) -> Tensor:
+        """A row for each transition, with the fields of `Samples` side by side. The resets are left out."""
+        weights, valid = self._tensors, rollout.valid
+        if self._run.normalise:
+            normaliser.absorb(weights, "observation", rollout.observation[:-1][valid])
+        rollout = rollout._replace(observation=self._agent.seen(weights, rollout.observation))
+        advantage, target = (part[valid][:, None] for part in self._algorithm.estimate(weights, rollout))
+        if self._run.normalise:
+            normaliser.absorb(weights, "value", target)
+        shift, scale = normaliser.shift_and_scale(weights, "value")
+        observation, action = rollout.observation[:-1][valid], rollout.action[:-1][valid]
+        before = self._algorithm.policy(weights, observation).log_probability(action)[:, None]
+        columns = observation, action, before, advantage * scale, (target - shift) * scale, torch.ones_like(target)
+        return torch.cat(columns, dim=1)
+
+    def _learn(self, table: Tensor, rate: float) -> None:
+        run, algorithm, rows = self._run, self._algorithm, len(table)
+        size = 1 << (rows - 1).bit_length()  # each size is traced, so there must be few
+        if not algorithm.whole_episodes:
+            size = min(size, run.horizon * run.envs)
+        size, epochs = (min(size, run.batch), run.epochs) if algorithm.minibatches else (size, 1)
+        table = torch.cat([table, table[: -rows % size]])
+        table[rows:, -1] = 0
+        self._tensors["rate"] = torch.tensor(rate)
+        for _ in range(epochs):
+            for samples in table[torch.from_numpy(self._rng.permutation(len(table)))].split(size):
+                self._tensors["samples"] = samples
+                self._tensors |= self._updates[size](self._tensors)
+                self._tally.updates += 1
+        self.losses = {name: self._tensors[name].item() for name in ("loss/actor", "loss/critic")}
+        check_losses(self.losses, self._tally.steps)
+
+    def _explore_job(self, tensors: Tensors) -> Tensors:
+        seen = self._agent.seen(tensors, tensors["observation"])
+        return {"action": self._algorithm.explore(tensors, seen, tensors["noise"])}
+
+    @torch.enable_grad()
+    def _update_job(self, tensors: Tensors) -> Tensors:
+        observation, action, *rest, counts = tensors["samples"].split(self._columns, dim=1)
+        samples = Samples(observation, action, *(column.squeeze(1) for column in (*rest, counts / counts.sum())))
+        variables = {name: tracked(tensors, name) for name in learnt(self._agent.weights)}
+        actor, critic = self._algorithm.losses(tensors | variables, samples)
+        loss = actor + self._run.value_weight * critic
+        rates = dict.fromkeys(variables, tensors["rate"]) | {"actor": tensors["rate"] * self._run.actor_rate}
+        changes = descend_together(tensors, variables, loss, rates, self._run.largest_gradient)
+        return changes | {"loss/actor": actor.detach(), "loss/critic": critic.detach()}

@@ -1,0 +1,68 @@
+"""Where a run's settings come from: flags, over a file, over a preset; or a checkpoint."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from robopg.arm import built_in_arms, load_arm
+from robopg.errors import InputError
+from robopg.learn.header import Header
+from robopg.learn.run import LINEAGES, Run, algorithms_with
+from robopg.settings import merged, read_toml, suggestion
+from robopg.simulate.environments import plain_id
+
+_DDPG = {"twin_critics": False, "actor_every": 1, "target_noise": 0.0}
+"""TD3's three changes, switched off."""
+_FREE_ON_RESUME = {"steps", "device", "precision", "learning_rate", "save_every"}
+
+
+def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[str, Any]:
+    """What the user set, checked: flags win over the file."""
+    values = {}
+    if file is not None:
+        values = read_toml(Path(file))
+        arm = Run.parse(values, file).arm
+        if arm.lower() not in built_in_arms():
+            values["arm"] = str(Path(file).parent / arm)
+    flags = {name: str(value) if isinstance(value, Path) else value for name, value in flags.items()}
+    given = Run.parse(merged(values, flags), "train").model_dump(exclude_unset=True)
+    if given.get("env") and (clash := given.keys() & {"arm", "task", "randomisation"}):
+        raise InputError(f"train: env names a Gymnasium task, which takes no {' or '.join(sorted(clash))}.")
+    return given
+
+
+def with_preset(given: Mapping[str, Any]) -> Run:
+    """A preset has settings for all algorithms, and then a table for any name in a lineage."""
+    presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
+    name = given.get("preset") or ("general" if given.get("env") else "reach")
+    if name not in presets:
+        raise InputError(f"train: no preset {name!r}; there are {', '.join(presets)}.{suggestion(name, presets)}")
+    algo = given.get("algo", Run.model_fields["algo"].default)
+    for setting in given:
+        if algo not in (takers := algorithms_with(setting)):
+            raise InputError(f"train: {algo} has no {setting}. Leave it out, or use --algo {' or '.join(takers)}.")
+    values = read_toml(presets[name])
+    tables = values.pop("algo")
+    for ancestor in LINEAGES[algo]:
+        values |= tables.get(ancestor, {})
+    run = Run.parse({**values, **(_DDPG if algo == "ddpg" else {}), **given, "preset": name}, "train")
+    if "warmup" not in given:  # a short run still learns
+        return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
+    if run.warmup >= run.steps:
+        raise InputError(f"train: with warmup {run.warmup} and only {run.steps} steps, nothing would be learnt.")
+    return run
+
+
+def resumed(header: Header, given: Mapping[str, Any]) -> Run:
+    run, control = header.run, header.contract.control
+    if "arm" in given and (control is None or load_arm(given["arm"]) != control.arm):
+        raise InputError(f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps.")
+    asked = Run.parse(merged(run.model_dump(), given), "train")
+    asked = asked.model_copy(update={"env": asked.env and plain_id(asked.env), "arm": run.arm})
+    for name, value in asked:
+        if name not in _FREE_ON_RESUME and value != getattr(run, name):
+            raise InputError(f"This run has {name} = {getattr(run, name)}, and cannot go on with {value}.")
+    if asked.steps < header.progress.steps:
+        raise InputError(f"steps is the total, and this run has done {header.progress.steps} already.")
+    return asked
