@@ -19,6 +19,7 @@ app.command("demo")(demo.demo)
 app.command("train")(learning.train)
 app.command("export")(learning.export)
 app.command("eval")(learning.evaluate)
+app.command("compare")(learning.compare)
 app.command("serve")(serving.serve)
 app.command("emulate")(emulating.emulate)
 app.command("check")(bringup.check)
@@ -31,7 +32,7 @@ _EXTRAS = {
     "cpu": ["onnxruntime"],
     "sim": ["mujoco", "gymnasium"],
     "train": ["torch", "onnx", "safetensors", "tensorboard"],
-    "report": ["matplotlib", "jinja2"],
+    "report": ["matplotlib", "jinja2", "scipy"],
 }
 
 

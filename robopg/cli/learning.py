@@ -1,4 +1,4 @@
-"""train, export and eval."""
+"""train, export, eval and compare."""
 
 import tomllib
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ def train(
     arm: Annotated[str | None, Option(help="openarm (the default), fr3, or an arm file.")] = None,
     task: Annotated[str | None, Option(help="reach.")] = None,
     env: Annotated[str | None, Option(metavar="ID", help="A Gymnasium task, instead of an arm.")] = None,
-    algo: Annotated[str | None, Option(help="sac (the default) or td3.")] = None,
+    algo: Annotated[str | None, Option(help="sac (the default), td3, ddpg, ppo, a2c, a3c, qac, reinforce.")] = None,
     preset: Annotated[str | None, Option(help="reach, general or paper.")] = None,
     seed: Annotated[int | None, Option(help="The same seed repeats a run.")] = None,
     steps: Annotated[int | None, Option(help="Environment steps in all.")] = None,
@@ -55,12 +55,13 @@ def train(
 def export(
     run: Annotated[Path, Argument(metavar="DIR", help="A training run's folder.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="By default DIR/policy.onnx.")] = None,
+    stochastic: Annotated[bool, Option("--stochastic", help="Draw actions, rather than give the likeliest.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write a run's best actor as an ONNX file, checked against torch."""
     from robopg.learn import export
 
-    show(asdict(export(run, out)), as_json)
+    show(asdict(export(run, out, stochastic=stochastic)), as_json)
 
 
 def evaluate(
@@ -75,6 +76,25 @@ def evaluate(
     from robopg.simulate import evaluate
 
     show(asdict(evaluate(policy, episodes=episodes, seed=seed, arm=arm, env=env)), as_json)
+
+
+def compare(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs' folders, or folders of them.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The plot: .png, .svg or .pdf.")] = Path("compare.png"),
+    as_json: Json = False,
+) -> None:
+    """Plot learning curves by steps and by wall time, with intervals over seeds."""
+    from robopg.workflows import compare
+
+    result = compare(runs, out)
+    lines = [
+        f"{group.task}, {group.label}: return {group.mean_return:.1f}"
+        + ("" if group.margin is None else f" ± {group.margin:.1f} over {len(group.runs)} seeds")
+        + ("" if group.success_rate is None else f", success {group.success_rate:.0%}")
+        + f", after {group.steps:,.0f} steps and {group.seconds:,.0f} s"
+        for group in result.groups
+    ]
+    show(asdict(result) if as_json else {"group": lines, "plot": result.plot}, as_json)
 
 
 def _setting(text: str) -> dict[str, Any]:

@@ -1,12 +1,16 @@
-"""The look that all charts share, and the way from a figure to the page."""
+"""The look that all charts share, and the way from a figure to a page or a file."""
 
 import base64
 import io
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ParamSpec
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+
+from robopg.errors import InputError
+from robopg.files import write_file
 
 INK, MUTED, FAINT = "#1c2530", "#5b6775", "#e3e7ec"
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
@@ -33,15 +37,28 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
 }
 
+_NO_METADATA = {"png": ["Software"], "svg": ["Creator", "Date", "Format", "Type"], "pdf": ["CreationDate"]}
+
 Data = ParamSpec("Data")
 
 
 def picture(draw: Callable[Data, Figure], *data: Data.args, **named: Data.kwargs) -> str:
     """The figure that `draw` makes, as the data URL of an SVG image."""
-    svg = io.BytesIO()
+    return "data:image/svg+xml;base64," + base64.b64encode(_image("svg", lambda: draw(*data, **named))).decode()
+
+
+def write_picture(path: Path, draw: Callable[Data, Figure], *data: Data.args, **named: Data.kwargs) -> None:
+    kind = path.suffix[1:].lower()
+    if kind not in _NO_METADATA:
+        raise InputError(f"{path}: a plot's name ends in .png, .svg or .pdf.")
+    write_file(path, _image(kind, lambda: draw(*data, **named)))
+
+
+def _image(kind: str, draw: Callable[[], Figure]) -> bytes:
+    image = io.BytesIO()
     with rc_context(_STYLE):
-        draw(*data, **named).savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        draw().savefig(image, format=kind, dpi=110, metadata=dict.fromkeys(_NO_METADATA[kind]))
+    return image.getvalue()
 
 
 def new_figure(height: float) -> Figure:
