@@ -10,6 +10,7 @@ import torch
 from robopg.arrays import Bools, Floats, Singles
 from robopg.errors import RobopgError
 from robopg.learn.actions import Actions
+from robopg.learn.divergence import Diverged
 from robopg.learn.rollout import Rollout
 from robopg.simulate.environments import Environments
 
@@ -42,6 +43,8 @@ class Collector:
 
     def step(self, action: Singles, *, once: bool = False) -> Step:
         """With `once`, a copy whose episode has ended makes no more transitions."""
+        if not np.isfinite(action).all():
+            raise Diverged.at(self.tally.steps, "an action is not finite")
         observation, reward, terminated, truncated, _ = self._envs.step(self._actions.for_environment(action))
         self._observe(observation)
         if not np.isfinite(reward).all():

@@ -11,7 +11,7 @@ import numpy as np
 from robopg.arrays import Singles
 from robopg.learn.checkpoint import Arrays, restore_weights, weights_of
 from robopg.learn.collector import Collector, Tally
-from robopg.learn.divergence import diverged
+from robopg.learn.divergence import Diverged
 from robopg.learn.header import Header
 from robopg.learn.off_policy import OffPolicy
 from robopg.learn.on_policy import OnPolicy
@@ -22,12 +22,16 @@ from robopg.simulate.evaluation import score
 SAVED = ("latest", "best", "buffer", "probe")
 _PROBES = 2048
 _MOST_THREADS = 8
+_KEEP_EVERY = 256
+"""Rounds from one copy of sound weights to the next."""
 
 
 class Trainer(Protocol):
     """It changes the agent's weights, and counts in the tally."""
 
     losses: dict[str, float]
+    sound: bool
+    """False while the weights may be on their way to diverging."""
 
     def rounds(self) -> Iterator[None]:
         """Runs to the last step, pausing often, where a snapshot can be taken. The last pause follows all learning."""
@@ -58,6 +62,7 @@ class Loop:
         latest, self._best, buffer, self._probe = saved or fresh
         if saved:
             restore_weights(self._agent, latest)
+        self._good = progress.steps, weights_of(self._agent)
         self.trainer = self._trainer(env, buffer, cores, stack)
 
     def progress(self) -> Progress:
@@ -70,16 +75,25 @@ class Loop:
         return self._header.at(progress, self._rng), dict(zip(SAVED, groups, strict=True))
 
     def rounds(self) -> Iterator[None]:
-        run, tally = self._run, self._tally
-        for _ in self.trainer.rounds():
+        run, tally, candidate = self._run, self._tally, self._good
+        for index, _ in enumerate(self.trainer.rounds(), 1):
+            if not self.trainer.sound:
+                candidate = self._good
+            elif index % _KEEP_EVERY == 0:  # weights are good once the rounds after them have been sound too
+                self._good, candidate = candidate, (tally.steps, self._finite_weights())
             if tally.steps * run.validations // run.steps > self._validated.steps * run.validations // run.steps:
                 self._validate()
             yield
 
+    def roll_back(self) -> int:
+        """To the last good weights, whose step this gives. The buffer and the counts stay."""
+        restore_weights(self._agent, self._good[1])
+        return self._good[0]
+
     def _trainer(self, env: str | None, buffer: Arrays, cores: int, stack: ExitStack) -> Trainer:
         run, agent, rng = self._run, self._agent, self._rng
         if run.algo == "a3c":
-            return stack.enter_context(closing(Workers(self._header, env, agent, self._tally, rng)))
+            return stack.enter_context(closing(Workers(self._header, agent, self._tally, rng)))
         threads = min(cores, _MOST_THREADS) if run.on_policy else 1  # an off-policy learner works meanwhile
         envs = stack.enter_context(closing(self._header.environments(env, run.envs, threads)))
         collector = Collector(envs, agent.actions, self._tally, run.steps, int(rng.integers(2**62)))
@@ -91,7 +105,7 @@ class Loop:
         weights = weights_of(self._agent)
         for name, array in weights.items():
             if not np.isfinite(array).all():
-                raise diverged(self._tally.steps, f"{name} is no longer finite")
+                raise Diverged.at(self._tally.steps, f"{name} is no longer finite")
         return weights
 
     def _validate(self) -> None:

@@ -10,7 +10,7 @@ from robopg.learn.agent import Agent
 from robopg.learn.buffer import ReplayBuffer
 from robopg.learn.checkpoint import Arrays
 from robopg.learn.collector import Collector
-from robopg.learn.divergence import check_critics, check_losses
+from robopg.learn.divergence import CriticWatch, check_losses
 from robopg.learn.learner import Learner
 
 _NORMALISER_ROUNDS = 16
@@ -23,10 +23,10 @@ class OffPolicy:
         self._agent, self._collector, self._rng, self._tally = agent, collector, rng, collector.tally
         run, observations = agent.run, collector.observation.shape[1]
         self._buffer = ReplayBuffer(run.buffer, run.envs, observations, agent.actions.size, run.device)
-        self._largest_reward = 0.0
+        self._watch, self.sound = CriticWatch(run.gamma), True
         if saved:
             self._buffer.restore(saved)
-            self._largest_reward = float(np.abs(saved["reward"]).max())
+            self._watch.note_reward(float(np.abs(saved["reward"]).max()))
         self._learner = Learner(agent, self._buffer, rng, self._tally.updates, cores)
         self.losses: dict[str, float] = {}
 
@@ -36,7 +36,7 @@ class OffPolicy:
         while not collector.finished:
             with self._exploring() as action:
                 step = collector.step(action)
-                self._largest_reward = max(self._largest_reward, float(np.abs(step.reward).max()))
+                self._watch.note_reward(float(np.abs(step.reward).max()))
             self._buffer.add(action, *step, collector.observation)
             if self._agent.run.normalise:
                 recent.append(collector.observation)
@@ -61,4 +61,4 @@ class OffPolicy:
             yield action
         self.losses, self._tally.updates = self._learner.losses(), self._learner.updates
         check_losses(self.losses, steps)
-        check_critics(self.losses["loss/critics"], self._largest_reward, run.gamma, steps)
+        self.sound = self._watch.sound(self.losses["loss/critics"], steps)

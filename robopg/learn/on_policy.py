@@ -22,6 +22,8 @@ from robopg.learn.tuning import hidden_precision
 
 
 class OnPolicy:
+    sound = True
+
     def __init__(self, agent: Agent, collector: Collector, rng: np.random.Generator) -> None:
         self._agent, self._collector, self._rng, self._tally = agent, collector, rng, collector.tally
         self._run, self._algorithm = agent.run, cast(ActorCritic, agent.algorithm)
@@ -52,7 +54,7 @@ class OnPolicy:
     def _table(self, rollout: Rollout) -> Tensor:
         """A row for each transition, with the fields of `Samples` side by side. The resets are left out."""
         weights, valid = self._tensors, rollout.valid
-        if self._run.normalise:
+        if self._run.normalise:  # first, so that no update sees raw observations. π_old is the policy after this
             normaliser.absorb(weights, "observation", rollout.observation[:-1][valid])
         rollout = rollout._replace(observation=self._agent.seen(weights, rollout.observation))
         advantage, target = (part[valid][:, None] for part in self._algorithm.estimate(weights, rollout))

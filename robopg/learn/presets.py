@@ -39,15 +39,15 @@ def with_preset(given: Mapping[str, Any]) -> Run:
     if name not in presets:
         raise InputError(f"train: no preset {name!r}; there are {', '.join(presets)}.{suggestion(name, presets)}")
     algo = given.get("algo", Run.model_fields["algo"].default)
-    for setting in given:
-        if algo not in (takers := algorithms_with(setting)):
+    for setting, value in given.items():
+        if algo not in (takers := algorithms_with(setting)) and value != Run.model_fields[setting].default:
             raise InputError(f"train: {algo} has no {setting}. Leave it out, or use --algo {' or '.join(takers)}.")
     values = read_toml(presets[name])
     tables = values.pop("algo")
     for ancestor in LINEAGES[algo]:
         values |= tables.get(ancestor, {})
     run = Run.parse({**values, **(_DDPG if algo == "ddpg" else {}), **given, "preset": name}, "train")
-    if "warmup" not in given:  # a short run still learns
+    if "warmup" not in given or run.on_policy:  # a short run still learns
         return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
     if run.warmup >= run.steps:
         raise InputError(f"train: with warmup {run.warmup} and only {run.steps} steps, nothing would be learnt.")

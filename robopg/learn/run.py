@@ -93,7 +93,7 @@ class Run(Settings):
     """Steps of each copy in a rollout."""
     gae_lambda: Annotated[float, Field(ge=0, le=1), Only("qac", "a2c", "ppo")] = 0.95
     actor_rate: Annotated[Fraction, Only("on_policy")] = 1.0
-    """The actor's learning rate, as a share of the critic's."""
+    """The actor network's learning rate, as a share of that of the critic and of a Gaussian's deviation."""
     entropy_bonus: Annotated[NonNegativeFloat, Only("on_policy")] = 0.0
     value_weight: Annotated[PositiveFloat, Only("on_policy")] = 0.5
     """Of the critic's loss beside the actor's."""

@@ -15,6 +15,7 @@ from tensorboard.summary import Writer
 from robopg.errors import InputError, RobopgError
 from robopg.interrupts import Interrupts
 from robopg.learn import checkpoint
+from robopg.learn.divergence import Diverged
 from robopg.learn.exporting import export
 from robopg.learn.header import Header
 from robopg.learn.loop import SAVED, Loop
@@ -107,6 +108,10 @@ def _run(loop: Loop, saver: Saver, out: Path, report: Callable[[Progress], None]
                     publish()
                 saver.save_if_due()
             saver.save()
+        except Diverged as error:
+            step = loop.roll_back()
+            saver.save()
+            raise RobopgError(f"{error} {_what_is_left(step, out)}") from error
         except InputError:
             raise
         except RobopgError as error:
@@ -120,7 +125,7 @@ def _what_is_left(step: int | None, out: Path) -> str:
     if step is None:
         return "No checkpoint had been written yet."
     return (
-        f"The last good checkpoint, of step {step:,}, is {out / checkpoint.FILE_NAME}: "
+        f"The last good checkpoint, with the weights of step {step:,}, is {out / checkpoint.FILE_NAME}: "
         "--resume goes on from it, and robopg export writes its best policy."
     )
 

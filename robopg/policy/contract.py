@@ -36,6 +36,12 @@ class Noise(Settings):
         return getattr(rng, self.kind)(size=(rows, self.size)).astype(np.float32)
 
 
+def checked_seed(seed: int | None) -> int | None:
+    if seed is not None and not 0 <= seed < 2**64:
+        raise InputError(f"A seed is from 0 to 2**64 − 1, not {seed}.")
+    return seed
+
+
 def _absent(value: object) -> bool:
     return value is None
 

@@ -11,7 +11,7 @@ from robopg.arrays import Singles
 from robopg.errors import InputError
 from robopg.files import read_file
 from robopg.policy.checksum import verified_digest
-from robopg.policy.contract import Contract
+from robopg.policy.contract import Contract, checked_seed
 
 Device = Literal["cpu", "cuda"]
 
@@ -57,7 +57,7 @@ class Policy:
         self._binding = partial(_Binding, self._session, self.contract, device)
         self._kept = cache(self._binding)
         self._lock = threading.Lock()
-        self.rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(checked_seed(seed))
         # The first run is slow: have it over with.
         self(*(np.zeros((1, size), np.float32) for size in graph_inputs(self.contract).values()))
 

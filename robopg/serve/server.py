@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from robopg.errors import InputError
 from robopg.policy import Device
 from robopg.serve.catalogue import Catalogue
 from robopg.serve.service import policy_service
@@ -30,8 +29,6 @@ def serve(
     `ready` is called with the bound address, once requests are accepted.
     `seed` repeats a stochastic policy's draws, for the requests that bring no seed of their own.
     """
-    if seed is not None and seed < 0:
-        raise InputError(f"seed must be 0 or more, not {seed}.")
     with suppress(KeyboardInterrupt):
         address = parse_address(listen)
         host(policy_service(Catalogue(Path(policy_or_dir), device, seed)), address, ready, stop or threading.Event())

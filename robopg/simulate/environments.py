@@ -8,6 +8,7 @@ from gymnasium.spaces import Box, Discrete, Space, flatdim, flatten_space
 from gymnasium.vector import VectorEnv
 from gymnasium.wrappers import FlattenObservation, TransformAction
 
+from robopg.arrays import Singles
 from robopg.errors import InputError
 
 Environments = VectorEnv[Any, Any, Any]
@@ -54,12 +55,17 @@ def _is_flat(space: Space[Any]) -> bool:
 
 
 def _taking_rows(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
-    """A policy gives every action as a row of floats."""
+    """A policy gives every action as a row of float32."""
     space = env.action_space
     if isinstance(space, Discrete):
         return TransformAction(env, lambda row: int(row.item()), space)
-    if isinstance(space, Box) and not _is_flat(space):
-        return TransformAction(env, lambda row: row.reshape(space.shape), flatten_space(space))
+    if isinstance(space, Box) and not (_is_flat(space) and space.dtype == np.float32):
+
+        def fitted(row: Singles) -> Any:
+            """A bound rounded to float32 may lie just outside the space."""
+            return row.reshape(space.shape).astype(space.dtype).clip(space.low, space.high)
+
+        return TransformAction(env, fitted, flatten_space(space))
     return env
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from robopg.arrays import Singles
 from robopg.control.state import ArmState
 from robopg.control.step import Decision
 from robopg.errors import InputError, RobopgError
-from robopg.policy.contract import Contract
+from robopg.policy.contract import Contract, checked_seed
 from robopg.wire.address import parse_address
 from robopg.wire.decision import decision_arrays
 from robopg.wire.generated import policy_pb2 as messages
@@ -39,7 +40,9 @@ class Description(NamedTuple):
 class Client:
     """A connection to a server. `policy` is a name or a digest, and may be empty if the server has only one."""
 
-    def __init__(self, address: str, policy: str = "") -> None:
+    def __init__(self, address: str, policy: str = "", seed: int | None = None) -> None:
+        """With a `seed`, a stochastic policy makes the same series of draws for this client on any server."""
+        self._seed, self._sequence = checked_seed(seed), count(1)
         self._address, self._policy = parse_address(address), policy
         self._idle: list[Channel] = []
         """A call takes one for itself, so that no thread waits for another's."""
@@ -63,24 +66,26 @@ class Client:
         contract = Contract.parse_json(reply.contract_json, f"The policy at {self._address}")
         return Description(reply.name, reply.digest, reply.device, contract)
 
-    def act(self, observation: ArrayLike, seed: int | None = None) -> Singles:
-        """The network alone, on one observation: (observation size,) gives (action size,). No limit applies.
-
-        A stochastic policy gives the same action for the same `seed`, and with none a new draw each time.
-        """
-        given = messages.Observation(value=np.ravel(observation).tolist())
-        request = messages.ActRequest(policy=self._policy, observation=given, seed=seed)
-        return np.array(self._call("Act", request, messages.ActReply).action, np.float32)
+    def act(self, observation: ArrayLike) -> Singles:
+        """The network alone, on one observation: (observation size,) gives (action size,). No limit applies."""
+        try:
+            given = messages.Observation(value=np.ravel(observation).tolist())
+        except TypeError as error:
+            raise InputError("An observation is numbers. Flatten any other with gymnasium.spaces.flatten.") from error
+        return np.array(self._act(observation=given).action, np.float32)
 
     def decide(self, state: ArmState) -> Decision:
         """`ControlStep.decide` on the server, for a batch of one."""
-        request = messages.ActRequest(policy=self._policy, state=state_fields(state))
-        return decision_arrays(self._call("Act", request, messages.ActReply))
+        return decision_arrays(self._act(state=state_fields(state)))
 
     def stream(self, digest: str) -> ControlStream:
         """A stream for a control loop, which only the policy with this digest may answer."""
         self._streams.append(ControlStream(self._address, digest))
         return self._streams[-1]
+
+    def _act(self, **given: Any) -> Any:
+        request = messages.ActRequest(policy=self._policy, seed=self._seed, sequence=next(self._sequence), **given)
+        return self._call("Act", request, messages.ActReply)
 
     def _call(self, method: str, request: Any, reply_type: Any) -> Any:
         try:

@@ -17,7 +17,7 @@ _MOST_RUNS = 1000
 
 @dataclass(frozen=True)
 class Group:
-    """Figures are means over its seeds, at each one's last validation."""
+    """Figures are means over its seeds, at the last step that all of them have validated."""
 
     task: str
     label: str
@@ -51,8 +51,9 @@ def compare(runs: Iterable[str | Path] | str | Path, out: str | Path = "compare.
     alike, groups, series = _grouped(_headers([runs] if isinstance(runs, str | Path) else runs)), [], []
     for each in alike:
         label, curves = _label(each, alike), [header.progress.curve for header in each.runs.values()]
-        last = np.array([(c[-1].steps, c[-1].seconds, c[-1].mean_return, c[-1].success_rate) for c in curves], float)
-        mean, margins = mean_and_margin(last)
+        tables = [np.array([(v.steps, v.seconds, v.mean_return, v.success_rate) for v in c], float).T for c in curves]
+        shared = min(table[0, -1] for table in tables)
+        mean, margins = mean_and_margin(np.array([[np.interp(shared, t[0], row) for row in t] for t in tables]))
         steps, seconds, returned, success = mean.tolist()
         margin, success = None if margins is None else float(margins[2]), None if np.isnan(success) else success
         groups.append(Group(each.task, label, tuple(each.runs), steps, seconds, returned, margin, success))
@@ -66,11 +67,13 @@ def _headers(given: Iterable[str | Path]) -> Iterator[tuple[Path, "Header"]]:
 
     files: dict[Path, Path] = {}
     for path in map(Path, given):
+        if path.is_file() and path.suffix != Path(checkpoint.FILE_NAME).suffix:
+            continue  # as `runs/*` brings along
         inside = (sorted(path.glob("*/" * depth + checkpoint.FILE_NAME)) for depth in range(4))
         found = [file for some in inside for file in some] or [path]
         files |= {file.resolve(): file for file in found}
     if not 1 <= len(files) <= _MOST_RUNS:
-        raise InputError(f"compare takes 1 to {_MOST_RUNS:,} runs, not {len(files):,}.")
+        raise InputError(f"compare takes 1 to {_MOST_RUNS:,} runs' folders, and was given {len(files):,}.")
     for file in files.values():
         header, _ = checkpoint.load(file)
         if not header.progress.curve:
@@ -86,6 +89,7 @@ def _grouped(headers: Iterable[tuple[Path, "Header"]]) -> list[_Alike]:
         settings = run.model_dump(exclude={"seed", "save_every"})
         settings |= {f"randomisation.{name}": value for name, value in settings.pop("randomisation").items()}
         settings["arm"] = control and control.arm  # what it was, not where it lay
+        settings["unfinished"] = header.progress.steps < run.steps  # or it would cut its group's curve short
         group = next((group for group in groups if group.settings == settings), None)
         if group is None:
             groups.append(group := _Alike(task, settings, {}))
@@ -98,11 +102,11 @@ def _grouped(headers: Iterable[tuple[Path, "Header"]]) -> list[_Alike]:
 
 def _label(group: _Alike, groups: Sequence[_Alike]) -> str:
     """The algorithm, and what sets the group apart from others of it. A preset stands for all that it changes."""
-    own, words = group.settings, [group.settings["algo"]]
+    own, words = group.settings, [group.settings["algo"], *["unfinished"] * group.settings["unfinished"]]
     rivals = [other.settings for other in groups if (other.task, other.settings["algo"]) == (group.task, own["algo"])]
     if any(other["preset"] != own["preset"] for other in rivals):
         words.append(f"preset={own['preset']}")
     for name, value in own.items():
-        if any(other[name] != value for other in rivals if other["preset"] == own["preset"]):
+        if name != "unfinished" and any(other[name] != value for other in rivals if other["preset"] == own["preset"]):
             words.append(f"arm of {next(iter(group.runs))}" if name == "arm" else f"{name}={value}")
     return ", ".join(words)

@@ -1,5 +1,8 @@
 """Every algorithm learns, through the same train, export and eval, and no longer does with its gradient flipped."""
 
+import dataclasses
+
+import gymnasium
 import numpy as np
 import pytest
 
@@ -7,7 +10,7 @@ from robopg.errors import InputError
 from robopg.learn import checkpoint, optimiser, train
 from robopg.learn.algorithms import ALGORITHMS
 from robopg.learn.presets import with_preset
-from robopg.learn.run import LINEAGES
+from robopg.learn.run import LINEAGES, Run
 from robopg.policy import Policy
 from robopg.simulate import evaluate
 from tests.learn.tasks import flipped_adam
@@ -66,6 +69,7 @@ def test_it_learns_discrete_actions_that_do_not_start_at_zero(tmp_path, algo):
         ("Unbounded", "ppo", {}),
         ("HalfBounded", "ppo", {}),
         ("Matrix", "sac", {}),
+        ("Matrix", "ppo", {}),
         ("Named", "a2c", {}),
     ],
 )
@@ -92,6 +96,17 @@ def test_ddpg_is_td3_with_three_changes_off_and_each_can_be_switched_alone(prese
 @pytest.mark.parametrize("algo", QUICK)
 def test_every_preset_has_every_algorithm(preset, algo):
     assert with_preset({"preset": preset, "algo": algo}).algo == algo
+
+
+def test_a3cs_workers_get_the_task_that_the_caller_registered(tmp_path, monkeypatch):
+    short = dataclasses.replace(gymnasium.spec("MountainCar-v0"), max_episode_steps=10)
+    monkeypatch.setitem(gymnasium.registry, short.id, short)
+    (only,) = train(out=tmp_path, env=short.id, algo="a3c", workers=1, steps=2000, validations=1).curve
+    assert only.training_return == only.mean_return == -10
+
+
+def test_all_the_fields_of_a_run_are_settings():
+    assert with_preset(Run(algo="td3", tau=0.5).model_dump()).tau == 0.5
 
 
 @pytest.mark.parametrize("preset", ["general", "paper"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from torch.distributions import Categorical, Normal
 
-from robopg.learn import Run
+from robopg.learn import Run, normaliser
 from robopg.learn.actions import Actions
 from robopg.learn.algorithms import ALGORITHMS
 from robopg.learn.collector import Collector, Tally
@@ -100,8 +100,12 @@ class Mdp:
     def gradients(self, algo, critic, **settings):
         """The mean and the variance, over episodes, of that algorithm's gradient with that critic."""
         algorithm = ALGORITHMS[algo](Run(algo=algo, gamma=1, **settings), 1, Actions([0], [1], discrete=True))
-        algorithm.values = lambda *_: critic
-        weight = algorithm.estimate({}, self.episodes)[0]
+        weights, each = normaliser.initial("value", 1), []
+        weights["value.mean"] += 4
+        for index in range(len(self.chance)):  # alone, so that nothing averages out over a batch
+            algorithm.values = lambda *_, index=index: critic[:, [index]]
+            each.append(algorithm.estimate(weights, Rollout(*(part[:, [index]] for part in self.episodes)))[0])
+        weight = torch.cat(each, dim=1)
         one_hot = torch.eye(2, dtype=torch.float64)[self.action[:3].flatten()]
         log_probability = Softmax(self.logits[self.state[:3].flatten()]).log_probability(one_hot)
         share = self.chance.expand_as(weight).flatten() / 3
@@ -121,6 +125,13 @@ def test_the_q_form_averages_to_the_true_gradient(mdp):
     assert mdp.chance.sum().item() == pytest.approx(1)
     assert mdp.true_gradient.abs().max() > 0.1
     assert_allclose(mdp.gradients("qac", mdp.q)[0], mdp.true_gradient, atol=1e-6)
+
+
+def test_the_level_taken_off_q_does_not_depend_on_a_copys_own_steps():
+    qac, steps = ALGORITHMS["qac"](Run(algo="qac"), 1, Actions([-1], [1])), rollout([0.0], [False], [True])
+    for own in 10, 1000:
+        qac.values = lambda *_, own=own: torch.tensor([[1.0, 4, 8], [own, 2, 4]])
+        assert qac.estimate(normaliser.initial("value", 1), steps)[0][0, 0] == pytest.approx(1 - (3 + 6 + 0) / 3)
 
 
 @pytest.mark.parametrize("lam", [0, 0.5, 1])

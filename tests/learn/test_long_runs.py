@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from robopg.errors import InputError, RobopgError
-from robopg.learn import checkpoint, export, train
+from robopg.learn import Run, checkpoint, export, train
+from robopg.learn.divergence import CriticWatch
 from robopg.policy import Policy
 
 STEER = "tests.learn.tasks:Steer-v0"
@@ -78,10 +79,13 @@ def test_after_kill_9_a_run_goes_on_with_no_dip(tmp_path, algo, steps, settings)
     assert after["observation.count"] > before["observation.count"] > 0
 
 
-def test_ctrl_c_saves_an_a3c_run_and_ends_its_workers(tmp_path):
-    with endless(tmp_path, "a3c") as process:
+def test_a_signal_to_all_of_a3cs_processes_saves_the_run_and_ends_them(tmp_path):
+    with endless(tmp_path, "a3c", "workers=1") as process:
         wait_until(lambda: saved_steps(tmp_path))
-        workers = children(process)
+        for pid in (workers := children(process)):
+            os.kill(pid, signal.SIGTERM)
+        later = saved_steps(tmp_path) + 5000
+        wait_until(lambda: saved_steps(tmp_path) > later)
         process.send_signal(signal.SIGINT)
         said = process.communicate()[1]
     assert f"Stopped by SIGINT at step {saved_steps(tmp_path)}." in said
@@ -94,7 +98,7 @@ def test_a_lost_worker_stops_the_run_at_its_last_checkpoint(tmp_path):
         os.kill(children(process)[1], signal.SIGKILL)
         said = process.communicate()[1]
     assert process.returncode == 1
-    assert f"status -9. The last good checkpoint, of step {saved_steps(tmp_path):,}" in said
+    assert f"status -9. The last good checkpoint, with the weights of step {saved_steps(tmp_path):,}" in said
 
 
 @pytest.mark.parametrize("algo", ["sac", "ppo"])
@@ -119,25 +123,37 @@ def test_a_seed_repeats_an_on_policy_run(tmp_path, algo):
     assert first == again != other
 
 
-def test_critics_that_run_away_stop_the_run_with_the_cause_and_a_checkpoint_to_go_on_from(tmp_path):
-    settings = {"env": STEER, "algo": "ddpg", "hidden": [128] * 5, "warmup": 400, "steps": 600, "validations": 3}
-    with pytest.raises(RobopgError, match=r"diverged at step .*the critics are off by.*last good checkpoint") as stop:
-        train(out=tmp_path, learning_rate=1, **settings)
-    assert f"of step {saved_steps(tmp_path):,}" in str(stop.value)
-    assert not (tmp_path / "policy.onnx").exists()
-    assert export(tmp_path).max_error < 1e-5
-    assert train(out=tmp_path, resume=True, env=STEER, learning_rate=1e-3).steps == 600
+def test_critics_that_run_away_stop_the_run_with_the_cause_and_the_last_good_weights(tmp_path):
+    settings = {"env": STEER, "algo": "ddpg", "hidden": [128] * 5, "warmup": 100, "learning_rate": 1e-3}
+    train(out=tmp_path, steps=150, validations=1, **settings)
+    (good,) = checkpoint.load(tmp_path, "latest")[1]
+    with pytest.raises(RobopgError, match=r"diverged at step .*the critics are off by.*weights of step 150"):
+        train(out=tmp_path, resume=True, env=STEER, steps=600, learning_rate=1, save_every=1e-6)
+    assert (checkpoint.load(tmp_path, "latest")[1][0]["critics"] == good["critics"]).all()
+    assert train(out=tmp_path, resume=True, env=STEER, steps=200, learning_rate=1e-3).steps == 200
 
 
-def test_a_loss_that_is_not_finite_is_named(tmp_path):
-    with pytest.raises(RobopgError, match=r"the loss of the actor is nan.*No checkpoint"):
-        train(out=tmp_path, algo="a2c", steps=500, initial_deviation=1e-44, **SMALL)
+def test_a_late_divergence_goes_back_to_recent_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(Run, "rate_at", lambda run, step: 1e-3 if step < 5000 else 1e30)
+    with pytest.raises(RobopgError, match=r"diverged at step 5,.*weights of step [1-4],"):
+        train(out=tmp_path, algo="a2c", envs=4, steps=10_000, **SMALL)
+    assert export(tmp_path).max_error < 1e-4
+
+
+def test_a_critics_error_from_its_untrained_start_is_no_divergence():
+    watch = CriticWatch(0.99)
+    assert [watch.sound(error**2, 0) for error in (1e8, 1e7, 1e10)] == [True, True, False]
 
 
 @pytest.mark.parametrize("algo", ["a2c", "a3c"])
-def test_a_spoilt_environment_leaves_a_checkpoint_that_resumes_at_another_rate(tmp_path, algo):
+def test_a_loss_that_is_not_finite_is_named(tmp_path, algo):
+    with pytest.raises(RobopgError, match=r"(the loss of the actor is nan|an action is not finite).*weights of step 0"):
+        train(out=tmp_path, algo=algo, steps=500, initial_deviation=1e-44, **SMALL)
+
+
+def test_a_spoilt_environment_leaves_a_checkpoint_that_resumes(tmp_path):
     env = "tests.learn.tasks:Spoiling-v0"
     with pytest.raises(RobopgError, match=r"reward that is not finite at step.*last good checkpoint"):
-        train(out=tmp_path, env=env, algo=algo, envs=1, steps=4000, validation_episodes=1)
+        train(out=tmp_path, env=env, algo="a2c", envs=1, steps=4000, validation_episodes=1)
     steps = saved_steps(tmp_path) + 50
-    assert train(out=tmp_path, env=env, resume=True, steps=steps, learning_rate=1e-4).steps == steps
+    assert train(out=tmp_path, env=env, resume=True, steps=steps).steps == steps

@@ -44,8 +44,9 @@ def served(path, **options):
     thread = threading.Thread(target=serve, args=[path], kwargs=options)
     thread.start()
     try:
-        with Client(addresses.get(timeout=60)) as client:
-            yield client
+        address = addresses.get(timeout=60)
+        with Client(address) as client, Client(address, seed=7) as seeded:
+            yield client, seeded
     finally:
         stop.set()
         thread.join()
@@ -88,13 +89,11 @@ def test_a_seed_repeats_an_evaluation_and_another_task_is_refused(choosing):
         evaluate(choosing[0], env="Steer-v0")
 
 
-def test_a_servers_seed_repeats_its_draws_and_a_requests_seed_holds_on_any_server(choosing):
+def test_a_servers_seed_repeats_its_draws_and_a_clients_seed_holds_on_any_server(choosing):
     found = []
     for seed in 5, 5, None:
-        with served(choosing[0], seed=seed) as client:
-            found.append(
-                [[client.act([0.3], seed=each).item() for each in seeds] for seeds in ([None] * 40, range(40))]
-            )
+        with served(choosing[0], seed=seed) as clients:
+            found.append([[client.act([0.3]).item() for _ in range(40)] for client in clients])
     (first, seeded), (again, _), (other, seeded_there) = found
     assert first == again != other
     assert seeded == seeded_there
@@ -103,16 +102,18 @@ def test_a_servers_seed_repeats_its_draws_and_a_requests_seed_holds_on_any_serve
 
 def test_scores_that_are_not_finite_give_no_choice(tmp_path):
     train(out=tmp_path, env="CartPole-v1", algo="ppo", steps=10, normalise=False, layer_norm=False, validations=1)
-    with served(tmp_path) as client:
+    with served(tmp_path) as (client, _):
         assert client.act([0, 0, 0, 0]).item() in (0, 1)
         with pytest.raises(InputError, match="no finite action"):
             client.act([3e38] * 4)
+        with pytest.raises(InputError, match="flatten"):
+            client.act({"cart": [0, 0], "pole": [0, 0]})
 
 
 def test_an_arms_stochastic_policy_is_served_behind_the_envelope_but_not_driven(policy_file, tmp_path):
     path, arms = export(policy_file.parent, tmp_path / "arm.onnx", stochastic=True).policy, ReachVectorEnv(1)
     arms.reset(seed=0)
-    with served(path, seed=0) as client:
+    with served(path, seed=0) as (client, _):
         first, second = client.decide(arms.state), client.decide(arms.state)
     assert (first.action != second.action).all()
     assert_allclose(first.path.position, arms.control.command(arms.state, first.action)[0].position)

@@ -50,6 +50,18 @@ def test_seeds_are_averaged_at_equal_times_and_only_where_all_have_run():
     np.testing.assert_allclose(figure.axes[1].lines[-1].get_xydata(), [(2, 10), (3, 15), (5, 35)])
 
 
+def test_a_seed_that_was_stopped_does_not_drag_its_group_down_and_stray_files_are_passed_over(runs, tmp_path):
+    stopped = shutil.copytree(runs / "a2c/0", tmp_path / "stopped")
+    header, _ = checkpoint.load(stopped)
+    progress = header.progress.model_copy(update={"steps": 250, "curve": header.progress.curve[:1]})
+    checkpoint.save(stopped, header.model_copy(update={"progress": progress}), {})
+    groups = compare([stopped, runs / "a2c", stopped / "policy.onnx"], tmp_path / "plot.pdf").groups
+    assert {(g.label, g.steps, len(g.runs)) for g in groups} == {
+        ("a2c", 600, 3),
+        ("a2c, unfinished", progress.curve[0].steps, 1),
+    }
+
+
 def test_the_command_prints_json_and_writes_its_plot(runs, tmp_path):
     command = [sys.executable, "-m", "robopg", "compare", runs / "a2c", "--json"]
     result = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
