@@ -98,7 +98,7 @@ class Loop:
         envs = stack.enter_context(closing(self._header.environments(env, run.envs, threads)))
         collector = Collector(envs, agent.actions, self._tally, run.steps, int(rng.integers(2**62)))
         if run.on_policy:
-            return OnPolicy(agent, collector, rng)
+            return stack.enter_context(closing(OnPolicy(agent, collector, rng, cores)))
         return stack.enter_context(closing(OffPolicy(agent, collector, rng, buffer, cores)))
 
     def _finite_weights(self) -> Arrays:

@@ -1,7 +1,8 @@
 """On-policy training: collect a rollout, estimate its advantages, learn from it, and throw it away."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -18,20 +19,24 @@ from robopg.learn.divergence import check_losses
 from robopg.learn.optimiser import descend_together, learnt, tracked, working
 from robopg.learn.rollout import Rollout, Samples
 from robopg.learn.tracing import Tensors, Traced
-from robopg.learn.tuning import hidden_precision
+from robopg.learn.tuning import become_learner, hidden_precision
 
 
 class OnPolicy:
+    """Once the advantages are known, actor and critic need nothing from each other, and learn side by side."""
+
     sound = True
 
-    def __init__(self, agent: Agent, collector: Collector, rng: np.random.Generator) -> None:
+    def __init__(self, agent: Agent, collector: Collector, rng: np.random.Generator, cores: int) -> None:
         self._agent, self._collector, self._rng, self._tally = agent, collector, rng, collector.tally
         self._run, self._algorithm = agent.run, cast(ActorCritic, agent.algorithm)
         self._tensors = working(agent.weights, hidden_precision(agent.run))
         self._columns = [collector.observation.shape[1], agent.actions.size, 1, 1, 1, 1]
         self._explore = Traced(self._explore_job)
-        self._updates = defaultdict[int, Traced](lambda: Traced(self._update_job))
-        """One for each size of batch."""
+        self._parts = [part for part in ("actor", "critic") if part in agent.weights]
+        self._updates: dict[tuple[str, int], Traced] = {}
+        """By part and size of batch, since a job's shapes never change."""
+        self._cores, self._beside = cores, ThreadPoolExecutor(1, "learner", become_learner, (1,))
         self.losses: dict[str, float] = {}
 
     def rounds(self) -> Iterator[None]:
@@ -44,6 +49,9 @@ class OnPolicy:
 
     def buffer(self) -> Arrays:
         return {}
+
+    def close(self) -> None:
+        self._beside.shutdown()
 
     def _sample(self, observation: Singles) -> Singles:
         self._tensors["observation"] = torch.from_numpy(observation)
@@ -66,34 +74,48 @@ class OnPolicy:
         columns = observation, action, before, advantage * scale, (target - shift) * scale, torch.ones_like(target)
         return torch.cat(columns, dim=1)
 
-    def _learn(self, table: Tensor, rate: float) -> None:
-        run, algorithm, rows = self._run, self._algorithm, len(table)
+    def _batches(self, rows: int) -> list[Tensor]:
+        """The rows for each update, all equally many. A number from `rows` up is padding."""
+        run, algorithm = self._run, self._algorithm
         size = 1 << (rows - 1).bit_length()  # each size is traced, so there must be few
         if not algorithm.whole_episodes:
             size = min(size, run.horizon * run.envs)
         size, epochs = (min(size, run.batch), run.epochs) if algorithm.minibatches else (size, 1)
-        table = torch.cat([table, table[: -rows % size]])
-        table[rows:, -1] = 0
+        orders = (torch.from_numpy(self._rng.permutation(rows + -rows % size)) for _ in range(epochs))
+        return [batch for order in orders for batch in order.split(size)]
+
+    def _learn(self, table: Tensor, rate: float) -> None:
+        batches = self._batches(len(table))
+        padding = table[: len(batches[0])].clone()
+        padding[:, -1] = 0
         self._tensors["rate"] = torch.tensor(rate)
-        for _ in range(epochs):
-            for samples in table[torch.from_numpy(self._rng.permutation(len(table)))].split(size):
-                self._tensors["samples"] = samples
-                self._tensors |= self._updates[size](self._tensors)
-                self._tally.updates += 1
-        self.losses = {name: self._tensors[name].item() for name in ("loss/actor", "loss/critic")}
+        learn, (first, *others) = partial(self._learn_part, torch.cat([table, padding]), batches), self._parts
+        beside = (self._beside.map if self._cores > 1 and len(batches) > 1 else map)(learn, others)
+        for changes in [learn(first), *beside]:
+            self._tensors |= changes
+        self._tally.updates += len(batches)
+        self.losses = {f"loss/{part}": self._tensors[f"loss/{part}"].item() for part in self._parts}
         check_losses(self.losses, self._tally.steps)
+
+    def _learn_part(self, table: Tensor, batches: list[Tensor], part: str) -> Tensors:
+        update = self._updates.setdefault((part, len(batches[0])), Traced(partial(self._update_job, part)))
+        changes: Tensors = {}
+        for rows in batches:
+            changes = update(self._tensors | changes | {"samples": table.index_select(0, rows)})
+        return changes
 
     def _explore_job(self, tensors: Tensors) -> Tensors:
         seen = self._agent.seen(tensors, tensors["observation"])
         return {"action": self._algorithm.explore(tensors, seen, tensors["noise"])}
 
     @torch.enable_grad()
-    def _update_job(self, tensors: Tensors) -> Tensors:
+    def _update_job(self, part: str, tensors: Tensors) -> Tensors:
         observation, action, *rest, counts = tensors["samples"].split(self._columns, dim=1)
         samples = Samples(observation, action, *(column.squeeze(1) for column in (*rest, counts / counts.sum())))
-        variables = {name: tracked(tensors, name) for name in learnt(self._agent.weights)}
-        actor, critic = self._algorithm.losses(tensors | variables, samples)
-        loss = actor + self._run.value_weight * critic
-        rates = dict.fromkeys(variables, tensors["rate"]) | {"actor": tensors["rate"] * self._run.actor_rate}
+        own = [name for name in learnt(self._agent.weights) if (name == "critic") == (part == "critic")]
+        variables = {name: tracked(tensors, name) for name in own}
+        loss_of = self._algorithm.actor_loss if part == "actor" else self._algorithm.critic_loss
+        loss = loss_of(tensors | variables, samples)
+        rates = {name: tensors["rate"] * self._run.actor_rate if name == "actor" else tensors["rate"] for name in own}
         changes = descend_together(tensors, variables, loss, rates, self._run.largest_gradient)
-        return changes | {"loss/actor": actor.detach(), "loss/critic": critic.detach()}
+        return changes | {f"loss/{part}": loss.detach()}

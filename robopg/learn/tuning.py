@@ -16,12 +16,15 @@ _WORTH_ONEDNN = 2**21
 
 
 def hidden_precision(run: Run) -> torch.dtype:
-    """`auto` is bfloat16 on a processor with instructions for it; on others it is slower than float32."""
+    """`auto` is bfloat16 on a processor with instructions for it; on others it is slower than float32.
+
+    An on-policy run spends its time acting on few observations, which bfloat16 slows.
+    """
     if run.precision != "auto":
         return getattr(torch, run.precision)
     has = torch.cpu.get_capabilities()
     quicker = (has.get("avx512_bf16") or has.get("amx_bf16")) and max(run.hidden) >= _WORTH_BFLOAT16
-    return torch.bfloat16 if run.device == "cpu" and quicker else torch.float32
+    return torch.bfloat16 if run.device == "cpu" and quicker and not run.on_policy else torch.float32
 
 
 def become_learner(threads: int) -> None:

@@ -140,7 +140,7 @@ def work() -> None:
     tally = Tally(steps=int(reports[index, 0]))
     try:
         with Interrupts(), tuned_torch(run), closing(header.environments(None, run.envs)) as envs:
-            trainer = OnPolicy(agent, Collector(envs, agent.actions, tally, run.steps, seed), rng)
+            trainer = OnPolicy(agent, Collector(envs, agent.actions, tally, run.steps, seed), rng, cores=1)
             for _ in trainer.rounds():
                 losses = (trainer.losses.get(name, 0.0) for name in _LOSSES)
                 reports[index] = tally.steps, tally.updates, tally.episodes, tally.returns, *losses

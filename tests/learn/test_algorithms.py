@@ -76,7 +76,7 @@ def test_it_learns_discrete_actions_that_do_not_start_at_zero(tmp_path, algo):
 def test_variants_and_other_spaces_learn_too(tmp_path, task, algo, settings):
     assert score(tmp_path, task, algo, **settings) > LEARNT
     (weights,) = checkpoint.load(tmp_path, "latest")[1]
-    assert ("critic" in weights) == (algo != "sac" and not settings.get("shared_trunk"))
+    assert ("critic" in weights) == (algo != "sac" and not settings.keys() & {"shared_trunk", "baseline"})
 
 
 @pytest.mark.parametrize("preset", ["reach", "general", "paper"])

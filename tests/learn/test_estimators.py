@@ -64,7 +64,7 @@ def test_through_a_real_environment_resets_are_left_out_and_only_time_limits_boo
     agent.weights["critic"].zero_()[-1] = 100
     with closing(gymnasium_environments(env, 2)) as envs:
         collector = Collector(envs, agent.actions, Tally(), 1000, 0)
-        trainer, horizon = OnPolicy(agent, collector, np.random.default_rng(0)), 7 if algo == "a2c" else None
+        trainer, horizon = OnPolicy(agent, collector, np.random.default_rng(0), 1), 7 if algo == "a2c" else None
         table = trainer._table(next(filter(None, collector.rollouts(trainer._sample, horizon))))
     episodes = 4 if algo == "a2c" else 2
     assert collector.tally == Tally(steps=3 * episodes, episodes=episodes, returns=6 * episodes)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from robopg.errors import InputError, RobopgError
 from robopg.learn import Run, checkpoint, export, train
@@ -117,8 +118,11 @@ def test_the_checkpoints_random_state_decides_what_follows(tmp_path, algo):
 
 
 @pytest.mark.parametrize("algo", ["reinforce", "qac", "a2c", "ppo"])
-def test_a_seed_repeats_an_on_policy_run(tmp_path, algo):
-    runs = [train(out=tmp_path / str(i), algo=algo, seed=seed, steps=300, **SMALL) for i, seed in enumerate([1, 1, 2])]
+def test_a_seed_repeats_an_on_policy_run_on_any_number_of_cores(tmp_path, algo):
+    runs, threads = [], torch.get_num_threads()
+    for seed, cores in (1, 1), (1, 2), (2, threads):
+        torch.set_num_threads(cores)
+        runs.append(train(out=tmp_path / str(len(runs)), algo=algo, seed=seed, steps=300, **SMALL))
     first, again, other = (Policy(run.policy)(np.ones((1, 1), np.float32)) for run in runs)
     assert first == again != other
 
@@ -147,7 +151,7 @@ def test_a_critics_error_from_its_untrained_start_is_no_divergence():
 
 @pytest.mark.parametrize("algo", ["a2c", "a3c"])
 def test_a_loss_that_is_not_finite_is_named(tmp_path, algo):
-    with pytest.raises(RobopgError, match=r"(the loss of the actor is nan|an action is not finite).*weights of step 0"):
+    with pytest.raises(RobopgError, match=r"(the loss of the \w+ is nan|an action is not finite).*weights of step 0"):
         train(out=tmp_path, algo=algo, steps=500, initial_deviation=1e-44, **SMALL)
 
 

@@ -38,19 +38,22 @@ class ActorCritic(ABC):
     def objective(self, log_probability: Tensor, samples: Samples) -> Tensor:
         """What the actor climbs, given log π(a|s) by its present weights."""
 
-    def losses(self, weights: Weights, samples: Samples) -> tuple[Tensor, Tensor]:
-        """The actor's and the critic's."""
+    def actor_loss(self, weights: Weights, samples: Samples) -> Tensor:
         output = self.actor(weights["actor"], samples.observation).squeeze(0)
         policy = self._distribution(weights, output)
-        gain = self.objective(policy.log_probability(samples.action), samples)
+        loss = -self.objective(policy.log_probability(samples.action), samples)
         if self.run.entropy_bonus:
-            gain = gain + self.run.entropy_bonus * samples.mean(policy.entropy())
-        value = output[:, -1] if self.run.shared_trunk else self._critic(weights, samples.observation, samples.action)
-        return -gain, samples.mean((value - samples.target).square())
+            loss = loss - self.run.entropy_bonus * samples.mean(policy.entropy())
+        return loss + self._value_loss(output[:, -1], samples) if self.run.shared_trunk else loss
+
+    def critic_loss(self, weights: Weights, samples: Samples) -> Tensor:
+        return self._value_loss(self._critic(weights, samples.observation, samples.action), samples)
 
     def initial(self, generator: torch.Generator) -> Weights:
         """The last layers start near zero, so the first policy is the same in every state."""
-        networks = {"actor": self.actor} | ({} if self.run.shared_trunk else {"critic": self.critic})
+        networks = {"actor": self.actor} | (
+            {"critic": self.critic} if self.run.baseline and not self.run.shared_trunk else {}
+        )
         weights = normaliser.initial("value", 1)
         for name, network in networks.items():
             weights |= trainable(name, network.initial(generator, gain=math.sqrt(6), last_gain=0.01))
@@ -69,6 +72,9 @@ class ActorCritic(ABC):
         value = self._critic(weights, rollout.observation.flatten(0, 1), rollout.action.flatten(0, 1))
         shift, scale = normaliser.shift_and_scale(weights, "value")
         return (value / scale + shift).view(rollout.action.shape[:2])
+
+    def _value_loss(self, value: Tensor, samples: Samples) -> Tensor:
+        return self.run.value_weight * samples.mean((value - samples.target).square())
 
     def _distribution(self, weights: Weights, output: Tensor) -> Softmax | Gaussian:
         output = output[:, :-1] if self.run.shared_trunk else output
