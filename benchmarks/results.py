@@ -65,9 +65,13 @@ def main_of_parts(parts: Mapping[str, Measure], description: str | None) -> None
     except RobopgError as error:
         sys.exit(str(error))
     if flags.json:
-        print(json.dumps({name: _summary(row) for name, row in rows.items()}, indent=2))
+        print(json.dumps(as_json(rows), indent=2))
     else:
-        Console(markup=False, width=150).print(_table(rows))
+        Console(markup=False, width=150).print(as_table(rows))
+
+
+def as_json(rows: Mapping[str, Row]) -> dict[str, Any]:
+    return {name: _summary(row) for name, row in rows.items()}
 
 
 def _summary(row: Row) -> dict[str, Any]:
@@ -84,7 +88,7 @@ def _summary(row: Row) -> dict[str, Any]:
     }
 
 
-def _table(rows: Mapping[str, Row]) -> Table:
+def as_table(rows: Mapping[str, Row]) -> Table:
     table = Table("", "unit", "ours", "peer", "which", "ratio", "target", box=box.MARKDOWN)
     table.caption = "The median over runs, with the lowest and the highest run. A higher ratio is better."
     for name, row in rows.items():

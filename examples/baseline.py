@@ -7,6 +7,7 @@ advantage G − V(s) with the baseline that the run has learnt so far. Variance 
 import numpy as np
 import torch
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from examples.experiment import show, stages
 from robopg.learn.rollout import gae
@@ -35,10 +36,12 @@ def draw(variances) -> Figure:
         left.loglog(steps, values[..., index], "o-", color=colour, lw=1, markersize=3)[0].set_label(label)
     left.set(title="Variance of one episode's gradient, for each seed", xlabel="steps of training")
     left.legend()
-    right.loglog(steps, values[..., 0] / values[..., 1], "o-", color=BLUE, lw=1, markersize=3)
+    right.semilogx(steps, values[..., 0] / values[..., 1], "o-", color=BLUE, lw=1, markersize=3)
     right.axhline(10, color=MUTED, ls="--", lw=1, label="the claim")
-    right.set(title="How many times the baseline cuts it", xlabel="steps of training")
+    right.set(title="How many times the baseline cuts it", xlabel="steps of training", ylim=(0, None))
     right.legend()
+    for axis in left.xaxis, left.yaxis, right.xaxis:
+        axis.set(major_formatter=EngFormatter(sep=""), minor_formatter="")
     return figure
 
 

@@ -1,0 +1,1 @@
+"""Every algorithm beside Stable-Baselines3 and the published figures."""
