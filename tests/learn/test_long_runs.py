@@ -127,12 +127,13 @@ def test_a_seed_repeats_an_on_policy_run_on_any_number_of_cores(tmp_path, algo):
     assert first == again != other
 
 
-def test_critics_that_run_away_stop_the_run_with_the_cause_and_the_last_good_weights(tmp_path):
-    settings = {"env": STEER, "algo": "ddpg", "hidden": [128] * 5, "warmup": 100, "learning_rate": 1e-3}
-    train(out=tmp_path, steps=150, validations=1, **settings)
+def test_critics_that_run_away_stop_the_run_with_the_cause_and_the_last_good_weights(tmp_path, monkeypatch):
+    train(out=tmp_path, algo="ddpg", steps=150, gamma=0.5, **SMALL)
     (good,) = checkpoint.load(tmp_path, "latest")[1]
-    with pytest.raises(RobopgError, match=r"diverged at step .*the critics are off by.*weights of step 150"):
-        train(out=tmp_path, resume=True, env=STEER, steps=600, learning_rate=1, save_every=1e-6)
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "rate_at", lambda run, step: 1e6)  # enough for the last bias alone
+        with pytest.raises(RobopgError, match=r"diverged at step .*the critics are off by.*weights of step 150"):
+            train(out=tmp_path, resume=True, env=STEER, steps=600, save_every=1e-6)
     assert (checkpoint.load(tmp_path, "latest")[1][0]["critics"] == good["critics"]).all()
     assert train(out=tmp_path, resume=True, env=STEER, steps=200, learning_rate=1e-3).steps == 200
 

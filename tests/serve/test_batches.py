@@ -45,7 +45,7 @@ def together(address, requests):
 def batches(monkeypatch):
     """The size of each batch that a network gets."""
     sizes, run = [], Policy.__call__
-    monkeypatch.setattr(Policy, "__call__", lambda self, batch: sizes.append(len(batch)) or run(self, batch))
+    monkeypatch.setattr(Policy, "__call__", lambda self, *rows: sizes.append(len(rows[0])) or run(self, *rows))
     return sizes
 
 
