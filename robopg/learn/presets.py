@@ -33,7 +33,7 @@ def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[st
 
 
 def with_preset(given: Mapping[str, Any]) -> Run:
-    """A preset has settings for all algorithms, and then a table for any name in a lineage."""
+    """A preset has settings for all algorithms, and then a table for any name in a lineage, and `no_baseline`."""
     presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
     name = given.get("preset") or ("general" if given.get("env") else "reach")
     if name not in presets:
@@ -44,8 +44,8 @@ def with_preset(given: Mapping[str, Any]) -> Run:
             raise InputError(f"train: {algo} has no {setting}. Leave it out, or use --algo {' or '.join(takers)}.")
     values = read_toml(presets[name])
     tables = values.pop("algo")
-    for ancestor in LINEAGES[algo]:
-        values |= tables.get(ancestor, {})
+    for table in LINEAGES[algo] + (() if given.get("baseline", True) else ("no_baseline",)):
+        values |= tables.get(table, {})
     run = Run.parse({**values, **(_DDPG if algo == "ddpg" else {}), **given, "preset": name}, "train")
     if "warmup" not in given or run.on_policy:  # a short run still learns
         return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
