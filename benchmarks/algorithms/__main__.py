@@ -1,6 +1,6 @@
 """Every algorithm with its default settings, beside Stable-Baselines3 with the Zoo's, and beside published figures.
 
-Each run has one core, and as many run at once as there are cores. All of it takes about five hours of processor time.
+Each run has one core, and as many run at once as there are cores. All of it takes some hours of processor time.
 """
 
 import argparse
