@@ -20,6 +20,8 @@ class Saver:
     def save_if_due(self) -> None:
         since = time.monotonic() - self._saved
         validated, self._validations = len(self._loop.curve) > self._validations, len(self._loop.curve)
+        if validated and (progress := self._loop.progress()).steps == progress.total_steps:
+            return  # the run's own last save follows
         if since > self._every or (validated and since * _MOST_SHARE > self._took):
             self.save()
 
