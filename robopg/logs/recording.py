@@ -1,0 +1,66 @@
+"""A log of any format in memory: named joints, and signals that each keep their own clock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arrays import Floats
+
+
+class Signal(NamedTuple):
+    time: Floats
+    """(rows,), s, as logged: it may repeat or run backwards. All signals of a trace count from the same moment."""
+    value: Floats
+    """(rows, columns). NaN where a row has no sample of that column."""
+
+    def column(self, index: int) -> tuple[Floats, Floats]:
+        """The times and values of one column's samples, with time strictly rising. Of equal times, the last is kept."""
+        rows = np.flatnonzero(np.isfinite(self.value[:, index]) & np.isfinite(self.time))
+        rows = rows[np.argsort(self.time[rows], kind="stable")]
+        rows = rows[np.diff(self.time[rows], append=np.inf) > 0]
+        return self.time[rows], self.value[rows, index]
+
+    def at(self, time: Floats) -> Floats:
+        """(*time.shape, columns), along straight lines between samples. NaN for a column with none."""
+        columns = map(self.column, range(self.value.shape[1]))
+        return np.stack([np.interp(time, *each) if len(each[0]) else time * np.nan for each in columns], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """An unbroken stretch of a log. Each signal but the inputs has a column for each of the recording's joints."""
+
+    position: Signal
+    velocity: Signal | None = None
+    torque: Signal | None = None
+    command: Signal | None = None
+    """The positions that the servos were told to take. Each holds until the next."""
+    command_velocity: Signal | None = None
+    feedforward: Signal | None = None
+    """The speeds and torques that they were sent as well."""
+    inputs: Mapping[str, Signal] = field(default_factory=dict)
+    """`goal`, objects and so on: x y z in the arm's base frame, and for a pose also w x y z."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    path: Path
+    format: str
+    joints: tuple[str, ...]
+    si: bool
+    """Whether the units are known, and so SI. If not, the values are the file's own numbers."""
+    runs: tuple[Trace, ...]
+    """All that it holds. The pose may jump from one to the next."""
+    episodes: tuple[Trace, ...]
+    """The attempts at a task. They are the runs, except in a drive's log, where they are parts of one."""
+    stated_rate: float | None = None
+    """What the file or the mapping claims, Hz."""
+    arm: Arm | None = None
+    """The arm file that a robopg driver recorded with."""
+    cut_short: bool = False
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or left out, a sentence each."""
