@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from robopg.errors import InputError
 from robopg.files import read_file
@@ -59,6 +59,11 @@ class Settings(BaseModel):
             reads = " and ".join(map(str, known))
             raise InputError(f"{source}: it has format {values['format']}, and this robopg reads {reads}. Upgrade it.")
         return cls.parse(values, source)
+
+
+def unstored(default: Any) -> Any:
+    """A field that dumps leave out while it has this default, so that releases without it read such files too."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -75,8 +75,9 @@ def _torques(
 
 
 def bodies_of(arm: Arm) -> Floats:
-    links = (arm.column(f"link.{name}") for name in ("center_of_mass", "inertia", "mass"))
-    return np.column_stack([*links, *(arm.estimates(name).mean(axis=0) for name in ("armature", "damping"))])
+    mass, center, inertia = arm.inertials()
+    drivetrain = (arm.estimates(name).mean(axis=0) for name in ("armature", "damping"))
+    return np.column_stack([center, inertia, mass, *drivetrain])
 
 
 class Dynamics:

@@ -7,9 +7,11 @@ import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from robopg.arm.geometry import BASE, FLOOR, Box, Capsules, Vector, Workspace
+from robopg.arm.inertia import Inertials
+from robopg.arm.randomisation import Randomisation
 from robopg.arm.wiring import BusSettings, Gripper, Motor
 from robopg.arrays import Floats
-from robopg.settings import Settings
+from robopg.settings import Settings, unstored
 
 
 class Link(Settings):
@@ -99,6 +101,13 @@ class Encoder(Settings):
     """Standard deviation, rad/s."""
 
 
+class Response(Settings):
+    """The shares of kp and kd that a servo really delivers."""
+
+    kp: Annotated[float, Field(ge=0.01, le=100)] = 1.0
+    kd: Annotated[float, Field(ge=0.01, le=100)] = 1.0
+
+
 class Joint(Settings):
     link: Link
     limits: JointLimits
@@ -106,6 +115,7 @@ class Joint(Settings):
     """Servo stiffness, N·m/rad."""
     kd: PositiveFloat
     """Servo damping, N·m·s/rad."""
+    response: Response = unstored(Response())
     home: float
     """Where work starts, rad."""
     rest: float
@@ -134,6 +144,11 @@ class Arm(Settings):
     """Bus ticks a second."""
     tool: Vector
     """The tool point in the last link's frame, m."""
+    payload: Annotated[float, Field(ge=0, le=1000)] = unstored(0.0)
+    """A point mass there, kg."""
+    delay: Annotated[float, Field(ge=0, le=1)] = unstored(0.0)
+    """From a command on the bus to its effect, s. It comes on top of a policy's own delay."""
+    randomisation: Randomisation = unstored(Randomisation())
     goal_box: Box
     """Where the reach task puts its starts and goals."""
     workspace: Workspace = Workspace()
@@ -177,6 +192,15 @@ class Arm(Settings):
     def column(self, setting: str) -> Floats:
         """One setting of every joint, such as `"limits.speed"`, with joints along the first axis."""
         return np.array([attrgetter(setting)(joint) for joint in self.joints.values()], dtype=np.float64)
+
+    def gains(self) -> tuple[Floats, Floats]:
+        """The kp and kd that the servos deliver."""
+        return self.column("kp") * self.column("response.kp"), self.column("kd") * self.column("response.kd")
+
+    def inertials(self) -> Inertials:
+        """Of the links, with the payload counted into the last."""
+        links = Inertials(*(self.column(f"link.{name}") for name in ("mass", "center_of_mass", "inertia")))
+        return links.carrying(self.payload * np.eye(len(self.joints))[-1], self.tool)
 
     def estimates(self, setting: str) -> Floats:
         """Both estimates of a drivetrain setting, (2, joints). Where there is only one, they are the same."""

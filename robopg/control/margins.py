@@ -52,10 +52,10 @@ def _torque_slopes(arm: Arm, outer: Integers) -> Floats:
 
     Each further turn of a joint k takes a cross product with its axis, which never lengthens a vector.
     """
-    joints, mass = len(arm.joints), arm.column("link.mass")
-    reach = np.array([levers(arm, link, center) for link, center in enumerate(arm.column("link.center_of_mass"))])
+    joints, (mass, centers, moments) = len(arm.joints), arm.inertials()
+    reach = np.array([levers(arm, link, center) for link, center in enumerate(centers)])
     turns = np.tril(np.ones((joints, joints)))
-    spin = arm.column("link.inertia")[:, :3].sum(axis=1) / 2  # no principal moment is over half the trace
+    spin = moments[:, :3].sum(axis=1) / 2  # no principal moment is over half the trace
     inertia = reach.T @ (mass[:, None] * reach) + turns.T @ (spin[:, None] * turns)
     speed, acceleration = arm.column("limits.speed"), arm.column("limits.acceleration")
     coriolis = inertia[:, outer] @ speed

@@ -89,7 +89,8 @@ class Physics:
         self._kp = [0.0] * count
         self._waiting: deque[tuple[float, int, Target]] = deque()
         self._encoders, self._random = [joint.encoder for joint in arm.joints.values()], random.Random(seed)
-        self._mismatch, self._witnesses, self._held = mismatch, witnesses, pose is not None
+        self._gains, self._responses = mismatch.gains, [joint.response for joint in arm.joints.values()]
+        self._delay, self._witnesses, self._held = arm.delay + mismatch.delay, witnesses, pose is not None
         self._start, self._steps, self._switched = start, 0, False
         self._brakes = arm.column("kp").tolist() if arm.bus and arm.bus.brakes else []
         """The kp that opens each."""
@@ -148,7 +149,7 @@ class Physics:
             fingers.target = target
             return
         self.tell(joint, Kind.SETPOINT, target, arrived=True)
-        self._waiting.append((self.time + self._mismatch.delay - STEP / 2, joint, target))
+        self._waiting.append((self.time + self._delay - STEP / 2, joint, target))
 
     def step(self) -> None:
         if self._switched or self._steps % _STEPS_A_SAMPLE == 0:
@@ -185,7 +186,8 @@ class Physics:
             witness.received(event)
 
     def _apply(self, joint: int, target: Target) -> None:
-        kp, kd = target.kp * self._mismatch.gains, target.kd * self._mismatch.gains
+        response = self._responses[joint]
+        kp, kd = target.kp * response.kp * self._gains, target.kd * response.kd * self._gains
         self._kp[joint], self._bias[joint, 1], self._bias[joint, 2] = target.kp, -kp, -kd
         self._control[joint] = kp * target.position + kd * target.velocity + target.torque
         most = min(target.most_torque, self._most_torque[joint])

@@ -46,7 +46,9 @@ def with_preset(given: Mapping[str, Any]) -> Run:
     tables = values.pop("algo")
     for table in LINEAGES[algo] + (() if given.get("baseline", True) else ("no_baseline",)):
         values |= tables.get(table, {})
-    run = Run.parse({**values, **(_DDPG if algo == "ddpg" else {}), **given, "preset": name}, "train")
+    if not given.get("env"):
+        values["randomisation"] = load_arm(given.get("arm", Run.model_fields["arm"].default)).randomisation.model_dump()
+    run = Run.parse(merged(values | (_DDPG if algo == "ddpg" else {}), given) | {"preset": name}, "train")
     if "warmup" not in given or run.on_policy:  # a short run still learns
         return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
     if run.warmup >= run.steps:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from robopg.arm import Randomisation
 from robopg.learn.networks import Activation, Network
 from robopg.settings import Settings
-from robopg.simulate import Randomisation
 
 LINEAGES = {
     "reinforce": ("on_policy", "reinforce"),
@@ -51,6 +51,7 @@ class Run(Settings):
     precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"
     """Of the hidden layers while learning. Weights, values and the exported policy are always float32."""
     randomisation: Randomisation = Randomisation()
+    """What a run does not set is the arm file's."""
 
     envs: Annotated[int, Field(ge=1, le=8192)] = 1
     """Copies of the environment; for A3C, in each worker."""

@@ -2,8 +2,8 @@
 
 import gymnasium
 
+from robopg.arm import Randomisation
 from robopg.simulate.evaluation import Score, evaluate
-from robopg.simulate.randomisation import Randomisation
 from robopg.simulate.reach import ReachEnv, ReachVectorEnv
 
 __all__ = ["Randomisation", "ReachEnv", "ReachVectorEnv", "Score", "evaluate"]

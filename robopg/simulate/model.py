@@ -33,10 +33,10 @@ def arm_spec(arm: Arm, timestep: float) -> mujoco.MjSpec:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_ISLAND
     body = spec.worldbody
-    for name, joint in arm.joints.items():
+    for (name, joint), kp, kd, *inertial in zip(arm.joints.items(), *arm.gains(), *arm.inertials(), strict=True):
         link, limits, drivetrain = joint.link, joint.limits, joint.drivetrain
         body = body.add_body(name=name, pos=link.position, quat=link.orientation, explicitinertial=True)
-        body.mass, body.ipos, body.fullinertia = link.mass, link.center_of_mass, link.inertia
+        body.mass, body.ipos, body.fullinertia = inertial
         body.add_joint(
             name=name,
             axis=link.axis,
@@ -47,7 +47,7 @@ def arm_spec(arm: Arm, timestep: float) -> mujoco.MjSpec:
         )
         servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
-        servo.biasprm[1:3] = -joint.kp, -joint.kd
+        servo.biasprm[1:3] = -kp, -kd
         servo.forcerange = np.array([-limits.torque, limits.torque])
     body.add_site(name="tool", pos=arm.tool)
     return spec

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arm import Arm, ArmSource, Randomisation, load_arm
 from robopg.arrays import Bools, Floats, Singles
 from robopg.control.observation import Term
 from robopg.control.reach import GOAL, Goals, Reach
@@ -17,7 +17,6 @@ from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep
 from robopg.policy import Contract
 from robopg.simulate.arms import SimulatedArms
-from robopg.simulate.randomisation import Randomisation
 
 POLICY_RATE = 50
 
@@ -68,7 +67,7 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
         self.single_action_space = Box(-1.0, 1.0, (len(spec.arm.joints),))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._arms = SimulatedArms(arm, num_envs, randomisation or Randomisation(), threads)
+        self._arms = SimulatedArms(arm, num_envs, randomisation or arm.randomisation, threads)
         self._goals = Goals(arm, self.task.box)
         self._home = spec.arm.column("home")
         self._age = np.full(num_envs, spec.arm.tick)
@@ -78,10 +77,12 @@ class ReachVectorEnv(VectorEnv[Singles, Singles, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Singles, dict[str, Any]]:
+        """`options` may give the copies their `pose`, `goal` and `traits`. What it lacks is drawn."""
         super().reset(seed=seed)
-        _, pose = self._goals.sample(self.num_envs, self.np_random)
-        self.goal, _ = self._goals.sample(self.num_envs, self.np_random)
-        self._arms.reset(pose, self.np_random)
+        given, count, rng = options or {}, self.num_envs, self.np_random
+        pose = given["pose"] if "pose" in given else self._goals.sample(count, rng)[1]
+        self.goal = given["goal"] if "goal" in given else self._goals.sample(count, rng)[0]
+        self._arms.reset(pose, rng, given.get("traits"))
         self.position, self.velocity = pose, np.zeros_like(pose)
         """The true state."""
         self._steps_left = self._episode_steps

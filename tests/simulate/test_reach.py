@@ -126,3 +126,26 @@ def test_evaluation_repeats_with_its_seed_and_tells_good_from_bad(seeker, runner
     assert evaluate(runner, episodes=30).success_rate == 0
     with pytest.raises(InputError, match="does not fit fr3"):
         evaluate(seeker, arm="fr3")
+
+
+def test_a_payload_weighs_the_same_in_the_feed_forward_and_in_the_simulator():
+    """At home the tool is 0.386 m in front of the elbow."""
+    slippery = {"friction": (1e-9, 1e-9)}
+    undeclared = EXACT.model_copy(update={"payload": (0.5, 0.5), **slippery})
+    assert_allclose(sag(undeclared)[:, 3], -0.5 * 9.81 * 0.386 / 60, rtol=0.03)
+    assert np.abs(sag(EXACT.model_copy(update=slippery), changed(ONE_ESTIMATE, payload=0.5))).max() < 1e-3
+
+
+def test_a_servo_that_delivers_half_its_gain_sags_twice_as_far():
+    heavy = EXACT.model_copy(update={"mass": (1.1, 1.1), "friction": (1e-9, 1e-9)})
+    weak = changed(ONE_ESTIMATE, joints={"joint4": {"response": {"kp": 0.5}}})
+    assert_allclose(sag(heavy, weak)[:, 3], 2 * sag(heavy)[:, 3], rtol=0.03)
+
+
+def test_the_arm_files_delay_and_ranges_are_the_environments():
+    arm = changed(ONE_ESTIMATE, delay=0.03, randomisation=EXACT.model_dump() | {"delay": (-0.005, 0.005)})
+    envs = ReachVectorEnv(32, arm)
+    envs.reset(seed=0, options={"pose": np.tile(ARM.column("home"), (32, 1))})
+    speeds = [(envs.step(np.ones((32, 7))), envs.velocity[:, 4].copy())[1] for _ in range(3)]
+    assert np.abs(speeds[0]).max() < 1e-3
+    assert len(np.unique(speeds[2].round(3))) == 3

@@ -14,7 +14,8 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 Factor = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
-Seconds = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(ge=-1, le=1)]
+Kilograms = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class Randomisation(Settings):
@@ -29,6 +30,8 @@ class Randomisation(Settings):
     gains: Factor = (0.8, 1.2)
     """Times each joint's kp, and apart from that its kd."""
     delay: Annotated[tuple[Seconds, Seconds], AfterValidator(_ordered)] = (0.0, 0.015)
-    """From a command on the bus to its effect, s, in whole ticks. It comes on top of the policy's own delay."""
+    """Added to the arm's `delay`, s. The sum is drawn in whole ticks, and never below zero."""
+    payload: Annotated[tuple[Kilograms, Kilograms], AfterValidator(_ordered)] = (0.0, 0.0)
+    """Added to the arm's `payload`, kg. The sum is never below zero."""
     noise: NonNegativeFloat = 1.0
     """Times the arm file's encoder noise."""
