@@ -33,6 +33,7 @@ _EXTRAS = {
     "sim": ["mujoco", "gymnasium"],
     "train": ["torch", "onnx", "safetensors", "tensorboard"],
     "report": ["matplotlib", "jinja2", "scipy"],
+    "cluster": ["cryptography", "dask", "distributed", "optuna"],
 }
 
 
