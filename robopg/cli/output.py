@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-ArmName = Annotated[str, typer.Option("--arm", metavar="ARM", help="openarm, fr3, or an arm file.")]
+ArmName = Annotated[str, typer.Option("--arm", metavar="ARM", help="openarm, fr3, so101, or an arm file.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same draws.")]
 
 

@@ -1,0 +1,54 @@
+"""Presets for Dynamixel and Feetech servos: the buses' tables of models, and what `servos.toml` adds to them."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from robopg.bus.dynamixel.family import Dynamixel
+from robopg.bus.feetech.family import Feetech
+from robopg.errors import InputError
+from robopg.importing.stated import Drive
+from robopg.settings import merged, read_toml, suggestion
+
+
+class Preset(NamedTuple):
+    protocol: str
+    model: str
+    drive: Drive
+    """Its `rated_speed` is the speed with no load, and its `torque` that at a stall."""
+    deadband: float
+    speed_step: float
+    volts: float
+    stiffest: float
+    """The greatest kp that its P gain can give."""
+
+
+def presets() -> dict[str, Preset]:
+    figures, found = read_toml(Path(str(files("robopg_sim"))) / "servos.toml"), {}
+    for family in (Dynamixel(), Feetech()):
+        protocol = family.name.lower()
+        for name, model in family.models.items():
+            own = merged(figures[protocol], figures["models"].get(name, {}))
+            per_gain = family.duty_per_gain * model.stall_torque
+            gains = (float(f"{gain:.3g}") for gain in (own["gain"] * per_gain, model.damping))
+            drive = Drive(model.stall_torque, round(model.free_speed, 2), *gains, **own.get("drivetrain", {}))
+            stiffest = family.most_gain * per_gain
+            found[name] = Preset(protocol, name, drive, own["deadband"], own["speed_step"], model.volts, stiffest)
+    return found
+
+
+def chosen_presets(text: str, joints: int) -> list[Preset] | None:
+    """One name for all joints, or one for each from the base outwards, or `none`."""
+    if text.lower() == "none":
+        return None
+    known, names = presets(), re.findall(r"[^\s,]+", text.upper())
+    for name in names:
+        if name not in known:
+            close = suggestion(name, map(str.lower, known))
+            raise InputError(f"{name!r} is not a known servo.{close or ' These are: ' + ', '.join(known) + '.'}")
+    if len(names) not in (1, joints):
+        raise InputError(f"name one servo, or one for each of the {joints} joints, not {len(names)}.")
+    if len({known[name].protocol for name in names}) > 1:
+        raise InputError("Dynamixel and Feetech servos cannot share a bus.")
+    return [known[name] for name in names] * (joints // len(names))
