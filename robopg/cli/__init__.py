@@ -32,6 +32,7 @@ _EXTRAS = {
     "cpu": ["onnxruntime"],
     "sim": ["mujoco", "gymnasium"],
     "train": ["torch", "onnx", "safetensors", "tensorboard"],
+    "logs": ["pyarrow", "rosbags"],
     "report": ["matplotlib", "jinja2", "scipy"],
     "cluster": ["cryptography", "dask", "distributed", "optuna"],
 }

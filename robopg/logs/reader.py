@@ -41,7 +41,7 @@ def read_log(path: str | Path) -> Log:
 
 def _read(file: McapFile, path: Path) -> Log:
     messages = file.messages()
-    setup = _setup(messages, file.finished, path)
+    setup = read_setup(messages, file.finished, path)
     arm, contract = Arm.parse(json.loads(setup.arm), path), Contract.parse_json(setup.contract, path)
     try:
         contract.on_arm(arm)
@@ -79,7 +79,7 @@ def _read(file: McapFile, path: Path) -> Log:
     )
 
 
-def _setup(messages: Iterator[tuple[str, bytes]], finished: bool, path: Path) -> LogSetup:
+def read_setup(messages: Iterator[tuple[str, bytes]], finished: bool, path: Path) -> LogSetup:
     topic, data = next(messages, (None, b""))
     if topic is None and not finished:
         raise InputError(f"{path} was cut short before its first message.")

@@ -1,14 +1,17 @@
 """A log of any format in memory: named joints, and signals that each keep their own clock."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robopg.arm import Arm
 from robopg.arrays import Floats
+
+SIGNALS = ("position", "velocity", "torque", "command", "command_velocity", "feedforward")
+INPUT = "inputs/"
 
 
 class Signal(NamedTuple):
@@ -19,7 +22,10 @@ class Signal(NamedTuple):
 
     def column(self, index: int) -> tuple[Floats, Floats]:
         """The times and values of one column's samples, with time strictly rising. Of equal times, the last is kept."""
-        rows = np.flatnonzero(np.isfinite(self.value[:, index]) & np.isfinite(self.time))
+        present = np.isfinite(self.value[:, index]) & np.isfinite(self.time)
+        if present.all() and (self.time[1:] > self.time[:-1]).all():
+            return self.time, self.value[:, index]
+        rows = np.flatnonzero(present)
         rows = rows[np.argsort(self.time[rows], kind="stable")]
         rows = rows[np.diff(self.time[rows], append=np.inf) > 0]
         return self.time[rows], self.value[rows, index]
@@ -45,6 +51,16 @@ class Trace:
     inputs: Mapping[str, Signal] = field(default_factory=dict)
     """`goal`, objects and so on: x y z in the arm's base frame, and for a pose also w x y z."""
 
+    @classmethod
+    def of(cls, signals: Mapping[str, Signal]) -> "Trace":
+        inputs = {name.removeprefix(INPUT): signal for name, signal in signals.items() if name.startswith(INPUT)}
+        return cls(**{name: signals[name] for name in SIGNALS if name in signals}, inputs=inputs)
+
+    def signals(self) -> dict[str, Signal]:
+        """All that it has. An input is named `inputs/NAME`."""
+        present = {name: signal for name in SIGNALS if (signal := getattr(self, name)) is not None}
+        return present | {INPUT + name: signal for name, signal in self.inputs.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -64,3 +80,13 @@ class Recording:
     cut_short: bool = False
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out, a sentence each."""
+    layout: Mapping[str, Any] = field(default_factory=dict)
+    """The columns that were taken by their names, as a mapping would give them."""
+    unused: tuple[str, ...] = ()
+    """The columns and topics that were left."""
+
+    def changed(self, change: Callable[[Trace], Trace]) -> "Recording":
+        """With `change` made to each run and episode."""
+        new = {id(trace): change(trace) for trace in dict.fromkeys((*self.runs, *self.episodes))}
+        runs, episodes = (tuple(new[id(trace)] for trace in traces) for traces in (self.runs, self.episodes))
+        return replace(self, runs=runs, episodes=episodes)
