@@ -1,5 +1,9 @@
 """Reading and writing whole files."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from robopg.errors import InputError
@@ -27,3 +31,19 @@ def write_file(path: Path, data: bytes) -> None:
         if partial.is_file():
             partial.unlink()
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def claimed(out: Path, job: str) -> Iterator[None]:
+    """Makes the folder, and keeps every other claim off it. The system lets go of it if the process is killed."""
+    with ExitStack() as stack:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            folder = os.open(out, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"Another {job} is using {out}. Choose another folder.") from error
+        except OSError as error:
+            raise InputError(f"Cannot write in {out}: {error.strerror}.") from error
+        yield

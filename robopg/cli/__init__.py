@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from robopg.cli import bringup, demo, driving, emulating, learning, replaying, serving, telling
+from robopg.cli import bringup, demo, driving, emulating, learning, replaying, serving, sweeping, telling
 from robopg.cli.output import say
 from robopg.errors import RobopgError
 from robopg.interrupts import Interrupts, as_ctrl_c
@@ -20,6 +20,7 @@ app.command("train")(learning.train)
 app.command("export")(learning.export)
 app.command("eval")(learning.evaluate)
 app.command("compare")(learning.compare)
+app.command("sweep")(sweeping.sweep)
 app.command("serve")(serving.serve)
 app.command("emulate")(emulating.emulate)
 app.command("check")(bringup.check)

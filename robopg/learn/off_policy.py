@@ -24,6 +24,7 @@ class OffPolicy:
         run, observations = agent.run, collector.observation.shape[1]
         self._buffer = ReplayBuffer(run.buffer, run.envs, observations, agent.actions.size, run.device)
         self._watch, self.sound = CriticWatch(run.gamma), True
+        self._empty_at = 0 if saved else self._tally.steps  # a sweep's checkpoints have no buffer, so warm up again
         if saved:
             self._buffer.restore(saved)
             self._watch.note_reward(float(np.abs(saved["reward"]).max()))
@@ -54,7 +55,7 @@ class OffPolicy:
     @contextmanager
     def _exploring(self) -> Iterator[Singles]:
         run, steps = self._agent.run, self._tally.steps
-        if steps < max(run.warmup, 1):
+        if steps < self._empty_at + max(run.warmup, 1):
             yield self._rng.uniform(-1, 1, (run.envs, self._agent.actions.size)).astype(np.float32)
             return
         with self._learner.exploring(self._collector.observation, run.rate_at(steps)) as action:

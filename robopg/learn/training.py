@@ -1,10 +1,8 @@
 """A training run from its settings to its policy file."""
 
-import fcntl
-import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import torch
 from tensorboard.summary import Writer
 
 from robopg.errors import InputError, RobopgError
+from robopg.files import claimed
 from robopg.interrupts import Interrupts
 from robopg.learn import checkpoint
 from robopg.learn.divergence import Diverged
@@ -65,7 +64,7 @@ def train(
     if run.device == "cuda" and not torch.cuda.is_available():
         raise InputError(f"device is cuda, but torch {torch.__version__} finds no CUDA GPU.")
 
-    with _claimed(out), ExitStack() as stack:
+    with claimed(out, "training"), ExitStack() as stack:
         if not resume and any((out / name).exists() for name in (checkpoint.FILE_NAME, FILE_NAME)):
             raise InputError(f"{out} already holds a run. Choose another folder, or go on with --resume.")
         cores = stack.enter_context(tuned_torch(run))
@@ -128,18 +127,3 @@ def _what_is_left(step: int | None, out: Path) -> str:
         f"The last good checkpoint, with the weights of step {step:,}, is {out / checkpoint.FILE_NAME}: "
         "--resume goes on from it, and robopg export writes its best policy."
     )
-
-
-@contextmanager
-def _claimed(out: Path) -> Iterator[None]:
-    with ExitStack() as stack:
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-            folder = os.open(out, os.O_RDONLY)
-            stack.callback(os.close, folder)
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"Another training is using {out}. Choose another folder.") from error
-        except OSError as error:
-            raise InputError(f"Cannot write in {out}: {error.strerror}.") from error
-        yield

@@ -2,5 +2,6 @@
 
 from robopg.workflows.comparing import Comparison, compare
 from robopg.workflows.demonstration import Demo, demo
+from robopg.workflows.sweeping import Sweep, sweep
 
-__all__ = ["Comparison", "Demo", "compare", "demo"]
+__all__ = ["Comparison", "Demo", "Sweep", "compare", "demo", "sweep"]

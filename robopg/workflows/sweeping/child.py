@@ -1,0 +1,58 @@
+"""The process that trains and scores one run of a sweep."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from robopg.errors import InputError, RobopgError
+from robopg.files import write_file
+from robopg.workflows.sweeping.results import Outcome
+
+RUN, OUTCOME = "run", "outcome.json"
+KEPT = "policy.onnx", "checkpoint.safetensors", "tensorboard/events.*"
+CHOOSING_SEED = 2**62
+"""Of the episodes on which all policies are compared. No one gives it to `robopg eval` by chance."""
+
+
+def main() -> None:
+    scratch, settings, episodes = sys.argv[1:]
+    threading.Thread(target=_end_with_parent, args=[scratch], daemon=True).start()
+    try:
+        outcome = trained(Path(scratch, RUN), json.loads(settings), int(episodes))
+    except (InputError, ModuleNotFoundError) as error:  # the sweep's own process found nothing wrong with the settings
+        outcome = Outcome(status="refused", message=str(error))
+    except RobopgError as error:
+        cause = error.__cause__ if isinstance(error.__cause__, RobopgError) else error
+        sys.exit(str(cause).removesuffix(" Go on with --resume."))  # its checkpoint is about to go
+    write_file(Path(scratch, OUTCOME), outcome.model_dump_json().encode())
+
+
+def trained(run: Path, settings: dict[str, Any], episodes: int) -> Outcome:
+    from robopg.learn import checkpoint, train
+    from robopg.learn.divergence import Diverged
+    from robopg.learn.loop import SAVED
+    from robopg.simulate import evaluate
+
+    try:
+        policy = train(out=run, **settings).policy
+    except RobopgError as error:
+        if isinstance(error.__cause__, Diverged):
+            return Outcome(status="diverged", message=str(error.__cause__))
+        raise
+    groups = [group for group in SAVED if group != "buffer"]  # that one is nearly all of the file
+    header, arrays = checkpoint.load(run, *groups)
+    checkpoint.save(run, header, dict(zip(groups, arrays, strict=True)))
+    score = evaluate(policy, episodes=episodes, seed=CHOOSING_SEED, env=settings.get("env"))
+    return Outcome(status="trained", mean_return=score.mean_return, success_rate=score.success_rate)
+
+
+def _end_with_parent(scratch: str) -> None:
+    """Standard input ends when the worker wants no more of this run, or is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.killpg(os.getpid(), signal.SIGKILL)
