@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from robopg.cli import bringup, demo, driving, emulating, learning, replaying, serving, sweeping, telling
+from robopg.cli import bringup, demo, driving, emulating, inspecting, learning, replaying, serving, sweeping, telling
 from robopg.cli.output import say
 from robopg.errors import RobopgError
 from robopg.interrupts import Interrupts, as_ctrl_c
@@ -27,6 +27,8 @@ app.command("check")(bringup.check)
 app.command("calibrate")(bringup.calibrate)
 app.command("drive")(driving.drive)
 app.command("tell", context_settings={"ignore_unknown_options": True})(telling.tell)  # a goal may start with a minus
+app.command("inspect")(inspecting.inspect)
+app.command("convert")(inspecting.convert)
 app.command("replay")(replaying.replay)
 
 _EXTRAS = {

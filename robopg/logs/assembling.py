@@ -31,7 +31,7 @@ def assemble(path: Path, contents: Contents, mapping: LogMapping) -> Recording:
     moving = [column.sheet for name in ("position", "command") for column in made.columns.get(name, {}).values()]
     clocks = Clocks(mapping, rate, list(dict.fromkeys(moving)), notes)
     times = {name: _times(each, made.sources[name], contents, clocks) for name, each in made.columns.items()}
-    episode = mapping.episode or episode_column(moving[0])
+    episode = None if mapping.episode_gap or mapping.episode_starts else mapping.episode or episode_column(moving[0])
     marks, starts = _marks(contents, mapping, episode, moving[0], times["position"][moving[0]], clocks)
     used = {column.name for each in made.columns.values() for column in each.values()} | {*clocks.used, episode, RUN}
     unused = tuple(name for name in contents.offered() if name not in used)
@@ -53,7 +53,7 @@ def assemble(path: Path, contents: Contents, mapping: LogMapping) -> Recording:
     if "position" not in signals:
         raise InputError("it has no row with both a time and a position.")
     runs, episodes = _traces(signals, labels, starts, mapping)
-    if guessed := [f"{name} is {in_short(names)}" for name, names in made.layout.items() if name != "time"]:
+    if guessed := [f"{name} is {in_short(names)}" for name, names in made.guessed.items()]:
         notes.append(f"Taken by their names: {'; '.join(guessed)}.")
     clock = dict(zip(("time", "time_unit"), *clocks.used.items(), strict=True)) if len(clocks.used) == 1 else {}
     layout = clock | ({"episode": episode} if episode else {}) | made.layout

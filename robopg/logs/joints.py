@@ -58,6 +58,16 @@ def with_joints(recording: Recording, choice: Choice) -> Recording:
 
 def on_arm(recording: Recording, arm: Arm) -> Recording:
     """With exactly the arm's joints, in the arm's order and under its names."""
+    names = logged_as(recording, arm)
+    if list(names) != list(names.values()):
+        note = f"{listed(names.values(), 4)} were taken as {arm.name}'s {listed(names, 4)}."
+        recording = replace(recording, notes=(*recording.notes, note))
+    choice = {name: (recording.joints.index(other), JointMapping()) for name, other in names.items()}
+    return with_joints(recording, choice)
+
+
+def logged_as(recording: Recording, arm: Arm) -> dict[str, str]:
+    """What the recording calls each of the arm's joints. An error unless its units are known."""
     if not recording.si:
         raise InputError(
             f"{recording.path} does not state its units: give --unit rad or --unit deg, or each joint's scale in a "
@@ -71,11 +81,7 @@ def on_arm(recording: Recording, arm: Arm) -> Recording:
             f"{recording.path} has the joints {listed(logged, 20)}, and {arm.name} has {listed(names, 20)}. "
             f"Say which {'arm is meant' if matches else 'is which'}, as in: --joints {example}"
         )
-    if matches[0] != names:
-        note = f"{listed(matches[0], 4)} were taken as {arm.name}'s {listed(names, 4)}."
-        recording = replace(recording, notes=(*recording.notes, note))
-    pairs = zip(names, matches[0], strict=True)
-    return with_joints(recording, {name: (logged.index(other), JointMapping()) for name, other in pairs})
+    return dict(zip(names, matches[0], strict=True))
 
 
 def _matches(names: list[str], logged: Sequence[str]) -> list[list[str]]:

@@ -13,3 +13,5 @@ TOPICS: dict[type[Message], str] = {
     LogEpisode: "/robopg/episode",
     LogEvent: "/robopg/event",
 }
+SOURCE, SAMPLES = "/robopg/source", "/robopg/samples/"
+"""The topics of a log that was converted from another format."""

@@ -14,15 +14,16 @@ from robopg.logs.assembling import assemble
 from robopg.logs.container import McapFile
 from robopg.logs.finding import bag_files, is_lerobot, logs_in, table_files
 from robopg.logs.formats.drive import read_drive
+from robopg.logs.formats.samples import read_samples
 from robopg.logs.joints import kept, with_joints
-from robopg.logs.layout import TOPICS
+from robopg.logs.layout import SOURCE, TOPICS
 from robopg.logs.mapping import LogMapping, MappingSource, load_mapping
 from robopg.logs.naming import names_commands
 from robopg.logs.reader import read_setup
 from robopg.logs.recording import Recording
 from robopg.logs.sheet import Contents, Sheet, UnmappedError, listed
 from robopg.logs.unpacking import ZSTD_MAGIC
-from robopg.wire.generated.log_pb2 import LogSetup
+from robopg.wire.generated.log_pb2 import LogSetup, LogSource
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -110,7 +111,7 @@ def _ours(path: Path, file: McapFile) -> Recording | None:
     topic, data = file.channels[first.channel[0]].topic, next(first.messages())
     if topic == TOPICS[LogSetup]:
         return read_drive(path, file, read_setup(iter([(topic, data)]), True, path), chain([first], batches))
-    return None
+    return read_samples(path, file, LogSource.FromString(data), chain([first], batches)) if topic == SOURCE else None
 
 
 def _table(path: Path, mapping: LogMapping) -> Contents:

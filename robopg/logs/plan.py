@@ -21,8 +21,10 @@ class Plan:
     columns: dict[str, dict[int, Column]] = field(default_factory=dict)
     """For each signal, by the joint's or the axis's index."""
     sources: dict[str, Columns] = field(default_factory=dict)
+    guessed: dict[str, list[str]] = field(default_factory=dict)
+    """The columns that were taken by name."""
     layout: dict[str, Any] = field(default_factory=dict)
-    """What was taken by name."""
+    """That, and all else that was assumed, as a mapping gives it."""
 
 
 def plan(contents: Contents, mapping: LogMapping, names: tuple[str, ...] | None) -> Plan:
@@ -43,7 +45,9 @@ def plan(contents: Contents, mapping: LogMapping, names: tuple[str, ...] | None)
         if getattr(mapping, name) is None:
             each = found(name, free, chosen.get("position", []), contents.notes)
             if each := each or (_all_the_rest(free, contents, mapping, made) if name == "position" else []):
-                chosen[name], made.layout[name] = each, [column.name for column in each]
+                chosen[name], made.guessed[name] = each, [column.name for column in each]
+                file = each[0].sheet.file
+                made.layout[name] = {"file": file, "columns": made.guessed[name]} if file else made.guessed[name]
     spelt = [column.meaning.joint for column in chosen["position"]]
     listing = contents.names if len(contents.names or ()) == len(spelt) and spelt[0] == "joint1" else None
     made.joints = _counted((mapping.position and mapping.position.names) or names or listing, spelt, "position")

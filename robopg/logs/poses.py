@@ -7,6 +7,7 @@ from robopg.errors import InputError
 from robopg.logs.choosing import Column
 from robopg.logs.mapping import LENGTHS, InputColumns
 from robopg.logs.naming import words_of
+from robopg.logs.recording import INPUT
 from robopg.logs.sheet import listed
 
 AXES = ("x", "y", "z", "qw", "qx", "qy", "qz")
@@ -31,6 +32,7 @@ def in_order(columns: list[Column], source: InputColumns) -> list[Column]:
 
 
 def _axis(name: str) -> str | None:
+    name = name.rpartition("/")[2] if name.startswith(INPUT) else name
     words = [word for word in words_of(name) if word not in LENGTHS]
     if not words or words[-1] not in (*AXES, "w") or _ELSE.intersection(words):
         return None

@@ -92,3 +92,33 @@ class LogEvent(_message.Message):
     state: str
     text: str
     def __init__(self, time: _Optional[float] = ..., state: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
+
+class LogSource(_message.Message):
+    __slots__ = ("format", "robopg", "joints", "si", "rate", "cut_short", "notes")
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    ROBOPG_FIELD_NUMBER: _ClassVar[int]
+    JOINTS_FIELD_NUMBER: _ClassVar[int]
+    SI_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    format: int
+    robopg: str
+    joints: _containers.RepeatedScalarFieldContainer[str]
+    si: bool
+    rate: float
+    cut_short: bool
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, format: _Optional[int] = ..., robopg: _Optional[str] = ..., joints: _Optional[_Iterable[str]] = ..., si: _Optional[bool] = ..., rate: _Optional[float] = ..., cut_short: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class LogSample(_message.Message):
+    __slots__ = ("time", "run", "episode", "value")
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    time: float
+    run: int
+    episode: int
+    value: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, time: _Optional[float] = ..., run: _Optional[int] = ..., episode: _Optional[int] = ..., value: _Optional[_Iterable[float]] = ...) -> None: ...

@@ -1,0 +1,61 @@
+"""inspect and convert."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from robopg.cli.log_options import Logs, reads_logs
+from robopg.cli.output import Json, say, show
+
+if TYPE_CHECKING:
+    from robopg.logs import LogMapping
+    from robopg.offline import Inspection
+
+_SHOWN = ("format", "rows", "episodes", "duration_s", "rate_hz", "stated_rate_hz", "lag_s")
+
+
+@reads_logs
+def inspect(
+    logs: Logs,
+    mapping: "LogMapping",
+    arm: Annotated[str | None, Option("--arm", metavar="ARM", help="Check the log against its limits.")] = None,
+    draft: Annotated[Path | None, Option(metavar="FILE", help="Write a mapping file to start from.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Say what a log holds, and what is wrong with it."""
+    from robopg.offline import inspect
+
+    result = inspect(logs, mapping, arm, draft_to=draft)
+    if as_json:
+        show(result.model_dump(mode="json"), as_json)
+    else:
+        _tell(result)
+    if not draft and not all(log.si for log in result.logs):
+        say("Give the units with --unit, or in a mapping: --draft FILE writes one to start from.")
+
+
+def _tell(result: "Inspection") -> None:
+    for number, log in enumerate(result.logs):
+        print(end="\n" * (number > 0))
+        lags = [f"{name} {1000 * joint.lag_s:.0f}" for name, joint in log.by_joint.items() if joint.lag_s is not None]
+        lines = {
+            "log": log.path,
+            **{name: getattr(log, name) for name in _SHOWN},
+            "lag by joint, ms": ", ".join(lags) or None,
+        }
+        lines |= {"joints": ", ".join(log.joints), "signals": ", ".join(log.signals)}
+        show(lines | {"note": list(log.notes), "finding": [finding.text for finding in log.findings]}, as_json=False)
+
+
+@reads_logs
+def convert(
+    logs: Logs,
+    mapping: "LogMapping",
+    out: Annotated[Path, Option(metavar="FILE", help="A new .mcap, .parquet or .csv file.")],
+    as_json: Json = False,
+) -> None:
+    """Write a log of any format as robopg's MCAP, Parquet or CSV. That also repairs one that a crash cut short."""
+    from robopg.offline import convert
+
+    show(convert(logs, out, mapping).model_dump(mode="json"), as_json)
