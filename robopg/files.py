@@ -11,11 +11,12 @@ from robopg.errors import InputError
 
 def read_file(path: Path, *, most_bytes: int) -> bytes:
     try:
-        with path.open("rb") as file:
-            data = file.read(most_bytes + 1)
+        if fits := path.stat().st_size <= most_bytes:
+            with path.open("rb") as file:
+                data = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
-    if len(data) > most_bytes:
+    if not fits or len(data) > most_bytes:
         raise InputError(f"{path}: larger than the limit of {most_bytes / 2**20:g} MiB for this kind of file.")
     return data
 

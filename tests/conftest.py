@@ -39,3 +39,21 @@ def runner(tmp_path_factory):
     from tests.scripted import write_policy
 
     return write_policy(tmp_path_factory.mktemp("runner") / "runner.onnx", constant=[1, 0, 0, -0.6, 0, 0, 0])
+
+
+@pytest.fixture(scope="session")
+def certs(tmp_path_factory):
+    """The folder of an authority, with a server, a driver, an operator and an admin."""
+    from robopg.wire.certificates import make_certificates
+
+    make_certificates(out := tmp_path_factory.mktemp("certs"))
+    make_certificates(out, name="operator")
+    return out
+
+
+@pytest.fixture
+def quick_looks(monkeypatch):
+    """A server in this process looks at its folder as often as it can."""
+    from robopg.serve import curator
+
+    monkeypatch.setattr(curator, "POLL", 0.005)

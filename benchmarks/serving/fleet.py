@@ -26,7 +26,7 @@ def measure(case: Case, quick: bool) -> dict[str, Row]:
     arms: dict[str, list[float]] = {OURS: [], PEER: []}
     with ExitStack() as stack:
         with _on_core(cores[0]):  # the servers inherit it
-            server = stack.enter_context(servers.ours(case.policy))
+            server = stack.enter_context(servers.ours(case.policy, f"--max-streams={2 * _MOST}"))
             ours = servers.our_control(server.address, case.policy)
             peer = mlserver_peer.control(stack.enter_context(mlserver_peer.serving([case.policy])), case.policy)
         stack.enter_context(_on_core(cores[-1]))

@@ -33,8 +33,8 @@ class Endpoint(NamedTuple):
     decode: Callable[[bytes], Any]
 
 
-def ours(policy: Policy) -> AbstractContextManager[processes.Running]:
-    return processes.running("serve", policy.path, "--listen=0")
+def ours(policy: Policy, *flags: object) -> AbstractContextManager[processes.Running]:
+    return processes.running("serve", policy.path, "--listen=0", *flags)
 
 
 def our_control(address: str, policy: Policy) -> Endpoint:

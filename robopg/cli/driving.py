@@ -2,7 +2,7 @@
 
 import re
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,9 @@ from typing import Annotated
 from typer import Option
 
 from robopg.cli.output import ArmName, Json, Seed, say, show
+from robopg.cli.reporting import Insecure, LogFormat, Metrics, Tls, reporting
 from robopg.errors import InputError, RobopgError
+from robopg.events import event
 
 JOBS_ADDRESS = "127.0.0.1:50052"
 
@@ -18,7 +20,7 @@ JOBS_ADDRESS = "127.0.0.1:50052"
 def drive(
     arm: ArmName,
     port: Annotated[str, Option(metavar="PATH", help="The serial port, or a SocketCAN interface such as can0.")],
-    server: Annotated[str | None, Option(metavar="ADDR", help="A policy server.")] = None,
+    server: Annotated[list[str] | None, Option(metavar="ADDR", help="A policy server. Repeat it to fail over.")] = None,
     policy: Annotated[
         str | None, Option(metavar="FILE", help="A policy to run here; with --server, the name of one of its own.")
     ] = None,
@@ -33,30 +35,46 @@ def drive(
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be sent, with torque left off.")] = False,
     seed: Seed = 0,
     yes: Annotated[bool, Option("--yes", help="Do not ask before torque goes on.")] = False,
+    tls: Tls = None,
+    insecure: Insecure = False,
+    metrics: Metrics = None,
+    log_format: LogFormat = "text",
     as_json: Json = False,
 ) -> None:
     """Drive an arm: torque on, home, the episodes, park. Ctrl-C or a fault leaves it holding."""
     from robopg.cli.live import watching
     from robopg.drive import Driver
 
-    points = [parse_goal(text) for text in goals or ()]
-    driver = Driver(
-        arm, port, server=server, policy=policy, log=log, speed=speed, dry_run=dry_run, listen=listen if wait else None
-    )
-    with closing(driver):
-        driver.plan(0 if wait and episodes is None and not points else episodes, points, seed)
-        if not (yes or dry_run):
-            _confirm(f"{driver.arm.name} on {port} is about to move. Is it clear, with its emergency stop at hand?")
-        if driver.address:
-            say(f"Listening on {driver.address}")
-        with watching(driver, setpoints=dry_run):
-            summary = driver.run(wait=wait)
-    show(asdict(summary), as_json)
-    if summary.fault:
-        left = (
-            "" if summary.parked or dry_run else " Torque was not switched off: support the arm before cutting power."
+    with reporting(log_format, left_out=("state", "episode")):  # `watching` shows those
+        points = [parse_goal(text) for text in goals or ()]
+        driver = Driver(
+            arm,
+            port,
+            server=server,
+            policy=policy,
+            log=log,
+            speed=speed,
+            dry_run=dry_run,
+            listen=listen if wait else None,
+            tls=tls,
+            insecure=insecure,
+            metrics=metrics,
         )
-        raise RobopgError(summary.fault + left)
+        with closing(driver):
+            driver.plan(0 if wait and episodes is None and not points else episodes, points, seed)
+            if not (yes or dry_run):
+                _confirm(f"{driver.arm.name} on {port} is about to move. Is it clear, with its emergency stop at hand?")
+            if driver.address:
+                event("listening", f"Listening on {driver.address}", address=driver.address, tls=tls is not None)
+            if address := driver.metrics_address:
+                event("monitoring", f"Metrics on http://{address}/metrics", address=address)
+            with watching(driver, setpoints=dry_run) if log_format == "text" or dry_run else nullcontext():
+                summary = driver.run(wait=wait)
+        show(asdict(summary), as_json)
+        if summary.fault:
+            powered = not (summary.parked or dry_run)
+            advice = " Torque was not switched off: support the arm before cutting power." if powered else ""
+            raise RobopgError(summary.fault + advice)
 
 
 def parse_goal(text: str) -> list[float]:

@@ -8,19 +8,19 @@ from typing import Annotated, Any
 
 import typer
 
+from robopg.events import printable
+
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 ArmName = Annotated[str, typer.Option("--arm", metavar="ARM", help="openarm, fr3, so101, or an arm file.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same draws.")]
 
 
-def one_line(text: object) -> str:
-    """File names and messages from elsewhere must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+one_line = printable
 
 
 def say(text: object) -> None:
     with suppress(OSError):  # the terminal may be gone, as after a hang-up
-        print(one_line(text), file=sys.stderr, flush=True)
+        print(one_line(text) + "\n", end="", file=sys.stderr, flush=True)  # in one write, since threads share it
 
 
 def show(result: Mapping[str, Any], as_json: bool) -> None:

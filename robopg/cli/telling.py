@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option
 
 from robopg.cli.driving import JOBS_ADDRESS, parse_goal
 from robopg.cli.output import Json, show
+from robopg.cli.reporting import Tls
 from robopg.errors import InputError
 
 
@@ -13,12 +14,13 @@ def tell(
     order: Literal["reach", "grip", "cancel", "reset", "park", "status"],
     value: Annotated[str, Argument(help="For reach, X,Y,Z in metres. For grip, 0 (closed) to 1 (open).")] = "",
     driver: Annotated[str, Option(metavar="ADDR")] = JOBS_ADDRESS,
+    tls: Tls = None,
     as_json: Json = False,
 ) -> None:
     """Give an order to a driver that was started with --wait."""
     from robopg.wire.driver_client import DriverClient
 
-    client = DriverClient(driver)
+    client = DriverClient(driver, tls=tls)
     if order == "reach":
         reply = client.reach(parse_goal(value))
         outcome = reply.Outcome.Name(reply.outcome).lower().replace("_", " ")

@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Self
@@ -16,22 +17,28 @@ from numpy.typing import ArrayLike
 from robopg.arm import Arm, ArmSource, load_arm
 from robopg.bus import Port, open_bus
 from robopg.clock import Clock, SystemClock
-from robopg.control.reach import Goals
 from robopg.drive.dry_run import DryRunBus
+from robopg.drive.fitting import Fitting
 from robopg.drive.jobs import Job
 from robopg.drive.journal import Journal
 from robopg.drive.loop import Loop
-from robopg.drive.metronome import responsive_interpreter
 from robopg.drive.orders import Orders
 from robopg.drive.pilot import Pilot
+from robopg.drive.rollout import Rollout
 from robopg.drive.service import taking_jobs
 from robopg.drive.sources import Source, open_source
 from robopg.drive.states import State, Status
 from robopg.drive.supervisor import Supervisor
+from robopg.drive.vitals import Vitals
 from robopg.errors import InputError, RobopgError
+from robopg.interpreter import responsive_interpreter
 from robopg.interrupts import Interrupts, as_ctrl_c
+from robopg.kernels import load as load_kernels
 from robopg.logs import Recorder
-from robopg.settings import merged
+from robopg.policy.trained_range import at_home
+from robopg.wire.credentials import credentials_for
+from robopg.wire.rpc.roles import Role
+from robopg.wire.rpc.site import Site
 
 _MOST_EPISODES = 100_000
 
@@ -48,6 +55,7 @@ class Summary:
     parked: bool
     """If not, the arm was left holding."""
     log: Path | None
+    """The last file: each new version of the policy starts another."""
 
 
 class Driver:
@@ -62,45 +70,66 @@ class Driver:
         arm: ArmSource,
         port: str | Path | Port,
         *,
-        server: str | None = None,
+        server: str | Sequence[str] | None = None,
         policy: str | Path | Source | None = None,
         log: str | Path | None = None,
         speed: float = 1.0,
         dry_run: bool = False,
         listen: str | None = None,
+        tls: str | Path | None = None,
+        insecure: bool = False,
+        metrics: str | None = None,
         clock: Clock | None = None,
     ) -> None:
         """`speed` is the share of the speed limits to use; jobs get that much longer. `log` is a folder.
 
-        With `listen`, jobs are also taken over gRPC at that address.
+        `server` may be several addresses, to fail over between. With `listen`, jobs are also taken over gRPC at that
+        address. `tls`, the folder of a driver's certificate, guards both. `metrics` is an address for Prometheus.
         """
         if not 0.01 <= speed <= 1:
             raise InputError(f"speed is a share of the limits, from 0.01 to 1; got {speed}.")
         if dry_run and log is not None:
             raise InputError("A dry run takes no log: its pretended motion would pass for the arm's.")
         declared, self._clock, self._log = load_arm(arm), clock or SystemClock(), log
-        self._orders, self._journal = Orders(), Journal()
+        self._orders = Orders()
         self.summary: Summary | None = None
         self._started = threading.Lock()
         with ExitStack() as stack:
-            self._source = policy if isinstance(policy, Source) else open_source(server, policy, stack)
-            spec, task = self._source.contract.driven_section()
-            self.arm = _slowed(self._source.contract.on_arm(declared), speed)
-            """With the limits in force."""
-            self._goals = Goals(self.arm, task.box)
+            if tls is not None:
+                load_kernels()  # that is the peak of memory, so it comes before all that TLS needs
+            credentials = credentials_for(tls, insecure)
+            self._source = policy if isinstance(policy, Source) else open_source(server, policy, stack, tls)
+            rollout = Rollout(self._source, partial(Fitting, declared=declared, speed=speed))
+            self._rollout, first = stack.enter_context(closing(rollout)), rollout.current
+            if rollout.servers:
+                rollout.servers.greet(at_home(self._source.contract))
             bus = open_bus(declared, str(port) if isinstance(port, Path) else port, self._clock)
             bus = stack.enter_context(closing(DryRunBus(bus, self._clock) if dry_run else bus))
             bus.connect()
-            self._pilot = Pilot(spec, self._source.actions, self._journal.decision)
-            task = task.model_copy(update={"duration": task.duration / speed})
+            self._journal = journal = Journal(first.trained)
+            self._pilot = Pilot(first.spec, self._source.actions, journal.decision)
             self._supervisor = Supervisor(
-                self.arm, declared, task, bus, self._pilot, self._orders, self._journal, self._clock
+                first.arm, declared, first.task, bus, self._pilot, self._orders, journal, self._clock, rollout
             )
-            self._loop = Loop(self._supervisor, self._pilot, self._journal, self._orders, self._clock, self.arm.tick)
-            self.address = None if listen is None else stack.enter_context(taking_jobs(self, listen))
+            self._loop = Loop(self._supervisor, self._pilot, journal, self._orders, self._clock, self.arm.tick)
+            self.address: str | None = None
             """Where jobs are taken."""
+            self.metrics_address: str | None = None
+            if listen is not None:
+                site = Site(credentials.listening_as(Role.DRIVER) if credentials else None, insecure)
+                self.address = stack.enter_context(taking_jobs(self, listen, site))
+            if metrics is not None:
+                from robopg.wire.monitoring import monitoring
+
+                vitals = Vitals(self._supervisor, self._pilot, journal, rollout, credentials)
+                self.metrics_address = stack.enter_context(monitoring(vitals, metrics))
             stack.callback(self._supervisor.close)
             self._resources = stack.pop_all()
+
+    @property
+    def arm(self) -> Arm:
+        """With the limits in force."""
+        return self._rollout.current.arm
 
     @property
     def status(self) -> Status | None:
@@ -109,16 +138,17 @@ class Driver:
 
     def plan(self, episodes: int | None = None, goals: Iterable[ArrayLike] = (), seed: int = 0) -> None:
         """Queue episodes: to `goals` in turn, or else to goals that the task draws."""
-        points = [self._goals.check(goal) for goal in goals]
+        region = self._rollout.current.goals
+        points = [region.check(goal) for goal in goals]
         count = (len(points) or 1) if episodes is None else episodes
         if not 0 <= count <= _MOST_EPISODES or seed < 0:
             raise InputError(f"episodes must be 0 to {_MOST_EPISODES:,} and seed 0 or more; got {count} and {seed}.")
-        planned = islice(cycle(points), count) if points else self._goals.sample(count, np.random.default_rng(seed))[0]
+        planned = islice(cycle(points), count) if points else region.sample(count, np.random.default_rng(seed))[0]
         self._orders.jobs.episodes.extend(planned)
 
     def submit(self, goal: ArrayLike) -> Job:
         """Queue a goal: x, y and z in the arm's base frame, m. One outside the trained region is an `InputError`."""
-        return self._orders.jobs.submit(self._goals.check(goal))
+        return self._orders.jobs.submit(self._rollout.current.goals.check(goal))
 
     def cancel(self) -> None:
         """Cancel the running job and all that wait. The arm brakes and holds."""
@@ -163,7 +193,7 @@ class Driver:
         self._orders.wait, journal, supervisor = wait, self._journal, self._supervisor
         with Interrupts(self._interrupted), responsive_interpreter(), self._resources:
             if self._log is not None:
-                _, contract, digest = self._source
+                contract, digest = self._source.contract, self._source.digest
                 recorder = Recorder(self._log, arm=self.arm, contract=contract, digest=digest, clock=self._clock)
                 journal.recorder = self._resources.enter_context(recorder)
             self._loop.run()
@@ -209,10 +239,3 @@ def drive(
     with closing(Driver(arm, port, **settings)) as driver:
         driver.plan(episodes, goals, seed)
         return driver.run()
-
-
-def _slowed(arm: Arm, share: float) -> Arm:
-    """Only the speeds: braking keeps its full strength."""
-    joints = {name: {"limits": {"speed": joint.limits.speed * share}} for name, joint in arm.joints.items()}
-    workspace = {"tool_speed": arm.workspace.tool_speed * share}
-    return Arm.parse(merged(arm.model_dump(), {"joints": joints, "workspace": workspace}), arm.name)

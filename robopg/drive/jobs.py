@@ -30,9 +30,11 @@ class Job:
         self.cancelled = False
         self._done = threading.Event()
 
-    def cancel(self) -> None:
+    def cancel(self, cause: str = "") -> None:
         """The arm brakes and holds."""
         self.cancelled = True
+        if cause:
+            self.cause = cause
 
     def wait(self, timeout: float | None = None) -> Outcome | None:
         """The outcome, or None if there is none after `timeout` seconds."""

@@ -56,7 +56,7 @@ class Loop:
                     command=motion.command,
                     feedforward=motion.setpoint.torque,
                     limits=motion.limits,
-                    episode=journal.episodes if attempt else -1,
+                    episode=journal.episode_in_log if attempt else -1,
                     sequence=pilot.in_force,
                     missed=skipped,
                 )

@@ -1,9 +1,6 @@
 """Ticks at a fixed rate."""
 
-import gc
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from robopg.clock import Clock
 
@@ -21,16 +18,3 @@ def ticks(clock: Clock, period: float) -> Iterator[tuple[float, int]]:
         missed = max(0, int((now - start) / period) - index)
         index += missed
         yield now, missed
-
-
-@contextmanager
-def responsive_interpreter() -> Iterator[None]:
-    """By default another thread may keep Python's lock for 5 ms, and a full garbage collection takes longer still."""
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(2e-4)
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-        sys.setswitchinterval(interval)

@@ -21,14 +21,18 @@ class Pilot:
     """An action is in force for one period and no longer. If the next is not there by then, the arm brakes."""
 
     def __init__(self, spec: ControlSpec, source: ActionSource, record: Callable[..., None]) -> None:
-        self._step, self._source, self._record = ControlStep(spec), source, record
-        self._period, self._wait = spec.timing.period, spec.timing.delay - 1
+        self._source, self._record = source, record
         self._sequence = self.late_replies = 0
         self.latency: float | None = None
         self.failing_since: float | None = None
         """Since when no request has had a usable answer."""
         self.failure = ""
         self._still = np.zeros(len(spec.arm.joints))
+        self.follow(ControlStep(spec))
+
+    def follow(self, step: ControlStep) -> None:
+        """From now on, actions are those of a policy with this step."""
+        self._step, self._period, self._wait = step, step.spec.timing.period, step.spec.timing.delay - 1
         self.restart()
 
     def restart(self) -> None:

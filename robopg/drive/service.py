@@ -13,6 +13,8 @@ from robopg.wire.address import parse_address
 from robopg.wire.generated import driver_pb2 as messages
 from robopg.wire.hosting import host
 from robopg.wire.rpc.methods import Services, awaited
+from robopg.wire.rpc.roles import MAY_MOVE_ARMS, Peer
+from robopg.wire.rpc.site import Site
 from robopg.wire.service import DRIVER_SERVICE
 
 if TYPE_CHECKING:
@@ -22,12 +24,12 @@ _CHECK = 0.01
 
 
 @contextmanager
-def taking_jobs(driver: "Driver", listen: str) -> Iterator[str]:
+def taking_jobs(driver: "Driver", listen: str, site: Site) -> Iterator[str]:
     """Gives the bound address."""
     bound: Future[str] = Future()
     stop = threading.Event()
     with ThreadPoolExecutor(1, "jobs") as thread:
-        hosting = thread.submit(host, _service(driver), parse_address(listen), bound.set_result, stop)
+        hosting = thread.submit(host, _service(driver), parse_address(listen), bound.set_result, stop, site)
         try:
             either: list[Future[Any]] = [bound, hosting]
             wait(either, return_when="FIRST_COMPLETED")
@@ -39,7 +41,7 @@ def taking_jobs(driver: "Driver", listen: str) -> Iterator[str]:
 
 
 def _service(driver: "Driver") -> Services:
-    async def reach(request: messages.ReachRequest) -> messages.ReachReply:
+    async def reach(request: messages.ReachRequest, _: Peer) -> messages.ReachReply:
         job = driver.submit(list(request.goal))
         try:
             while job.outcome is None:
@@ -48,8 +50,8 @@ def _service(driver: "Driver") -> Services:
             job.cancel()  # does nothing to a job that has ended
         return messages.ReachReply(outcome=job.outcome.name, distance=job.distance, cause=job.cause)
 
-    def order(act: Callable[[Any], None]) -> Callable[[Any], Awaitable[messages.DriverStatus]]:
-        async def handle(request: Any) -> messages.DriverStatus:
+    def order(act: Callable[[Any], None]) -> Callable[[Any, Peer], Awaitable[messages.DriverStatus]]:
+        async def handle(request: Any, _: Peer) -> messages.DriverStatus:
             await asyncio.to_thread(act, request)
             if (status := driver.status) is None:
                 return messages.DriverStatus(state=State.OFF)
@@ -70,4 +72,4 @@ def _service(driver: "Driver") -> Services:
         "Park": awaited(order(lambda _: driver.park()), messages.DriverRequest),
         "Status": awaited(order(lambda _: None), messages.DriverRequest),
     }
-    return {DRIVER_SERVICE: methods}
+    return {DRIVER_SERVICE: {name: method._replace(roles=MAY_MOVE_ARMS) for name, method in methods.items()}}

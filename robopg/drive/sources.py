@@ -1,22 +1,33 @@
 """Where actions come from: a server, or a policy in this process."""
 
 import time
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from robopg.arm import Arm
 from robopg.control.state import ArmState
 from robopg.control.step import ControlStep
-from robopg.errors import InputError
+from robopg.errors import InputError, RobopgError
 from robopg.policy import Contract, Policy
+from robopg.wire.address import parse_address
+from robopg.wire.client import Client, Description
+from robopg.wire.credentials import trust
+from robopg.wire.replicas import Replicas
+from robopg.wire.rpc.roles import Role
 from robopg.wire.stream import Answer
+
+MOST_SERVERS = 8
+_FIRST_TRY = 0.3
 
 
 class ActionSource(Protocol):
     """Neither call waits. The driver trusts no action: each goes through its own envelope."""
 
-    problem: str | None
-    """The last thing that went wrong."""
+    @property
+    def problem(self) -> str | None:
+        """The last thing that went wrong."""
 
     def send(self, sequence: int, state: ArmState) -> None: ...
 
@@ -46,17 +57,40 @@ class Source(NamedTuple):
     actions: ActionSource
     contract: Contract
     digest: str
+    name: str = ""
+    version: str = ""
+    limits: Arm | None = None
+    """The server's own."""
 
 
-def open_source(server: str | None, policy: str | Path | None, stack: ExitStack) -> Source:
+def source_of(actions: ActionSource, described: Description) -> Source:
+    return Source(actions, described.contract, described.digest, described.name, described.version, described.arm)
+
+
+def open_source(
+    server: str | Sequence[str] | None, policy: str | Path | None, stack: ExitStack, tls: str | Path | None = None
+) -> Source:
     """With a server, `policy` picks one of its policies by name."""
-    if server is not None:
-        from robopg.wire.client import Client
-
-        client = stack.enter_context(Client(server, str(policy or "")))
-        described = client.describe()
-        return Source(client.stream(described.digest), described.contract, described.digest)
+    if servers := [server] if isinstance(server, str) else list(server or ()):
+        if len(servers) > MOST_SERVERS:
+            raise InputError(f"A driver takes up to {MOST_SERVERS} servers, not {len(servers)}.")
+        addresses, described = list(map(parse_address, servers)), _described(servers, str(policy or ""), tls)
+        replicas = Replicas(addresses, trust(tls, Role.SERVER), str(policy or described.name), described.digest)
+        return source_of(stack.enter_context(closing(replicas)), described)
     if policy is None:
         raise InputError("Say where actions come from: a server's address, or a policy file.")
     loaded = Policy(policy)
-    return Source(LocalPolicy(loaded), loaded.contract, loaded.digest)
+    return Source(LocalPolicy(loaded), loaded.contract, loaded.digest, loaded.path.stem)
+
+
+def _described(servers: Sequence[str], policy: str, tls: str | Path | None) -> Description:
+    """By the first that answers. Of several, each gets a short try before any gets a long one."""
+    errors = {}
+    for timeout in (_FIRST_TRY, None) if len(servers) > 1 else (None,):
+        for server in servers:
+            with Client(server, policy, tls=tls) as client:
+                try:
+                    return client.describe(timeout)
+                except RobopgError as error:
+                    errors[server] = error
+    raise type(errors[servers[0]])(" ".join(map(str, errors.values())))

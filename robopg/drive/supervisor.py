@@ -13,6 +13,7 @@ from robopg.clock import Clock
 from robopg.control.envelope import STALE_TICKS
 from robopg.control.reach import Reach
 from robopg.drive.attempt import Attempt
+from robopg.drive.fitting import Fitting
 from robopg.drive.jobs import Outcome
 from robopg.drive.journal import Journal
 from robopg.drive.line import Line
@@ -20,6 +21,7 @@ from robopg.drive.motion import Motion
 from robopg.drive.moves import Barred, Move
 from robopg.drive.orders import Orders
 from robopg.drive.pilot import PATIENCE, Pilot
+from robopg.drive.rollout import Rollout
 from robopg.drive.states import TRANSITIONS, State
 from robopg.drive.watch import Watch, out_of_range
 from robopg.errors import RobopgError
@@ -42,12 +44,13 @@ class Supervisor:
         orders: Orders,
         journal: Journal,
         clock: Clock,
+        rollout: Rollout | None = None,
     ) -> None:
         """`arm` has the limits in force, and `declared` the arm file's own."""
         self._arm, self._declared, self._task, self._bus, self._pilot = arm, declared, task, bus, pilot
         self._jobs, self._orders, self._journal, self._clock = orders.jobs, orders, journal, clock
-        self._kinematics, self._home = Kinematics(arm), arm.column("home")
-        self._rest = np.clip(arm.column("rest"), *map(arm.column, ("limits.lowest_command", "limits.highest_command")))
+        self._kinematics, self._home, self._rest = Kinematics(arm), arm.column("home"), _rest_pose(arm)
+        self._rollout = rollout
         self.state, self.cause = State.OFF, ""
         self.fault: str | None = None
         self.attempt: Attempt | None = None
@@ -173,10 +176,15 @@ class Supervisor:
 
     def _waiting(self) -> Floats | None:
         self._orders.cancel = False
+        going_on = not self._orders.park and (self._orders.wait or self._jobs.pending())
+        if going_on and not self._up_to_date():
+            return None
         if not self._orders.park and self._jobs.pending():
             if not self._homed:
                 self._enter(State.HOMING, "Moving to the home pose.")
             elif job := self._jobs.take():
+                if not self._task.box.contains(job.goal):
+                    job.cancel("The goal is outside the region that the policy's new version was trained on.")
                 self.attempt = Attempt(job, self._task, self._kinematics, self._now, self._arm.tick)
                 self._enter(State.RUNNING, "Going to {:.3f}, {:.3f}, {:.3f}.".format(*job.goal))
                 return self._running()
@@ -187,6 +195,24 @@ class Supervisor:
             self._enter(State.PARKING, "Moving to the rest pose.")
         return None
 
+    def _up_to_date(self) -> bool:
+        """Whether an episode may start. A new version of the policy is taken first, with the arm at rest."""
+        if (rollout := self._rollout) is None:
+            return True
+        if not rollout.waiting() and not rollout.due():
+            return True
+        self._pilot.failing_since = None
+        fitting = rollout.take() if self.motion.at_rest and rollout.due() else None
+        if fitting and fitting.arm is not self._arm:
+            self._refit(fitting)
+        return fitting is not None
+
+    def _refit(self, fitting: Fitting) -> None:
+        self._arm, self._task, self._rest = fitting.arm, fitting.task, _rest_pose(fitting.arm)
+        self.motion.envelope, self._watch = fitting.step.envelope, Watch(fitting.arm, self.line.reading)
+        self._pilot.follow(fitting.step)
+        self._journal.new_policy(self._now, fitting)
+
     def _running(self) -> Floats | None:
         attempt, pilot, line = self.attempt, self._pilot, self.line
         assert attempt
@@ -194,11 +220,11 @@ class Supervisor:
         outcome = attempt.outcome(self._now, line.reading, heard)
         if outcome := Outcome.CANCELLED if self._orders.park else outcome:
             self._enter(State.WAITING, f"The goal's outcome: {outcome}.")
-            self._end_attempt(outcome, "")
+            self._end_attempt(outcome, attempt.job.cause)
             return None
         velocity = None
         if heard:
-            episode = self._journal.episodes
+            episode = self._journal.episode_in_log
             velocity = pilot.steer(self._now, self.motion, line.reading, line.age, attempt.job.goal, episode)
         else:
             pilot.restart()
@@ -297,3 +323,7 @@ class Supervisor:
         if state is State.STOPPING and not self.line.silent:
             self._ticks_at_rest = 0
         self._journal.event(self._now, state, cause)
+
+
+def _rest_pose(arm: Arm) -> Floats:
+    return np.clip(arm.column("rest"), *map(arm.column, ("limits.lowest_command", "limits.highest_command")))

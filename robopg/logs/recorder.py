@@ -37,15 +37,8 @@ class Recorder:
     """
 
     def __init__(self, folder: str | Path, *, arm: Arm, contract: Contract, digest: str, clock: Clock) -> None:
-        setup = LogSetup(
-            format=FORMAT,
-            time=clock.now(),
-            robopg=__version__,
-            arm=arm.model_dump_json(),
-            contract=contract.model_dump_json(),
-            digest=digest,
-        )
-        self._writer = LogWriter(Path(folder), setup)
+        self._folder = Path(folder)
+        self._writer = LogWriter(self._folder, _setup_message(clock.now(), arm, contract, digest))
         self.path = self._writer.path
         self.problem: str | None = None
         """Why the log is not complete. It is final once the recorder is closed."""
@@ -65,6 +58,11 @@ class Recorder:
         self._thread.join(_CLOSING_TIME)
         if self._thread.is_alive():
             self.problem = f"The end of {self.path} is missing: the disk did not take it in {_CLOSING_TIME:g} s."
+
+    def start_file(self, time: float, *, arm: Arm, contract: Contract, digest: str) -> None:
+        """Finish this file and go on in another, which becomes `path`."""
+        self._digest = digest
+        self._queue.put((time, lambda: _setup_message(time, arm, contract, digest)))
 
     def tick(
         self,
@@ -110,6 +108,7 @@ class Recorder:
         latency: float | None,
     ) -> None:
         """One request, a batch of one. `action` and `latency` are None if no reply came in time."""
+        digest = self._digest
         self._put(
             time,
             lambda: LogDecision(
@@ -119,7 +118,7 @@ class Recorder:
                 state=state_fields(state),
                 action=None if action is None else action.ravel().tolist(),
                 latency=latency,
-                digest=self._digest,
+                digest=digest,
             ),
         )
 
@@ -163,7 +162,13 @@ class Recorder:
                     return
                 time, build = entry
                 message = build()
-                self._writer.add(time, message)
+                if isinstance(message, LogSetup):
+                    self._writer.finish()
+                    self._writer.close()
+                    self._writer = LogWriter(self._folder, message)
+                    self.path = self._writer.path
+                else:
+                    self._writer.add(time, message)
                 urgent = isinstance(message, LogEpisode | LogEvent)
             if urgent or monotonic() - flushed > _FLUSH_PERIOD:
                 flushed = monotonic()
@@ -173,6 +178,11 @@ class Recorder:
             elif monotonic() - rested > _SLICE:
                 sleep(_PAUSE)
                 rested = monotonic()
+
+
+def _setup_message(time: float, arm: Arm, contract: Contract, digest: str) -> LogSetup:
+    described = {"arm": arm.model_dump_json(), "contract": contract.model_dump_json()}
+    return LogSetup(format=FORMAT, time=time, robopg=__version__, digest=digest, **described)
 
 
 def _event_message(time: float, state: str, text: str) -> LogEvent:

@@ -94,19 +94,24 @@ class Contract(Settings):
         Joint names, kinematics and the bus rate must match. Calibration, gains and dynamics may differ.
         """
         spec, _ = self.arm_section()
-        if difference := _difference(spec.arm, arm):
-            raise InputError(f"The policy was trained for {spec.arm.name} and does not fit {arm.name}: {difference}.")
-        joints = {}
-        for name, joint in arm.joints.items():
-            own, trained = joint.limits, spec.arm.joints[name].limits
-            limits = {key: min(value, getattr(trained, key)) for key, value in own}
-            lowest = max(own.lowest_command, trained.lowest_command)
-            highest = min(own.highest_command, trained.highest_command)
-            limits |= {"lower": lowest - limits["margin"], "upper": highest + limits["margin"]}
-            rest = min(max(joint.rest, limits["lower"]), limits["upper"])
-            joints[name] = {"limits": limits, "rest": rest}
-        changes = {"joints": joints, "workspace": _tighter_workspace(arm.workspace, spec.arm.workspace)}
-        return Arm.parse(merged(arm.model_dump(), changes), f"{arm.name} within the policy's limits")
+        if unlike := difference(spec.arm, arm):
+            raise InputError(f"The policy was trained for {spec.arm.name} and does not fit {arm.name}: {unlike}.")
+        return within(arm, spec.arm, f"{arm.name} within the policy's limits")
+
+
+def within(arm: Arm, other: Arm, source: str) -> Arm:
+    """`arm` with the tighter of each pair of limits. `source` starts an error's message."""
+    joints = {}
+    for name, joint in arm.joints.items():
+        own, its = joint.limits, other.joints[name].limits
+        limits = {key: min(value, getattr(its, key)) for key, value in own}
+        lowest = max(own.lowest_command, its.lowest_command)
+        highest = min(own.highest_command, its.highest_command)
+        limits |= {"lower": lowest - limits["margin"], "upper": highest + limits["margin"]}
+        rest = min(max(joint.rest, limits["lower"]), limits["upper"])
+        joints[name] = {"limits": limits, "rest": rest}
+    changes = {"joints": joints, "workspace": _tighter_workspace(arm.workspace, other.workspace)}
+    return Arm.parse(merged(arm.model_dump(), changes), source)
 
 
 def _tighter_workspace(own: Workspace, trained: Workspace) -> dict[str, Any]:
@@ -118,7 +123,8 @@ def _tighter_workspace(own: Workspace, trained: Workspace) -> dict[str, Any]:
     return changes
 
 
-def _difference(trained: Arm, arm: Arm) -> str | None:
+def difference(trained: Arm, arm: Arm) -> str | None:
+    """What `trained` has that keeps its policies off `arm`."""
     if list(trained.joints) != list(arm.joints):
         return f"its joints are {', '.join(trained.joints)}, not {', '.join(arm.joints)}"
     if trained.rate != arm.rate:

@@ -12,6 +12,7 @@ from robopg.errors import InputError
 from robopg.files import read_file
 from robopg.policy.checksum import verified_digest
 from robopg.policy.contract import Contract, checked_seed
+from robopg.policy.screening import Model, Unfit
 
 Device = Literal["cpu", "cuda"]
 
@@ -46,10 +47,8 @@ class Policy:
             raise InputError(f"{self.path} {cause}. Copy it again, or write it anew with: robopg export RUN --out FILE")
         self.digest = digest
         """SHA-256, in hex: the policy's identity in replies and logs."""
+        self.contract = _screened(data, self.path)
         self._session = _open_session(data, device, self.path)
-        self.contract = Contract.parse_json(
-            self._session.get_modelmeta().custom_metadata_map.get(CONTRACT_KEY, ""), path
-        )
         ends = graph_inputs(self.contract) | {OUTPUT: self.contract.action_size}
         found = [(end.name, end.shape[1:]) for end in (*self._session.get_inputs(), *self._session.get_outputs())]
         if found != [(name, [size]) for name, size in ends.items()]:
@@ -94,6 +93,16 @@ class _Binding:
         self.io.bind_ortvalue_output(OUTPUT, OrtValue.ortvalue_from_numpy(self.action))
 
 
+def _screened(data: bytes, path: Path) -> Contract:
+    try:
+        model = Model(data)
+        contract = Contract.parse_json(model.metadata(CONTRACT_KEY), path)
+        model.screen(graph_inputs(contract), contract.action_size)
+    except Unfit as error:
+        raise InputError(f"{path} has {error}, which no policy may have.") from error
+    return contract
+
+
 def _open_session(model: bytes, device: Device, path: Path) -> Any:
     import onnxruntime  # not at the top: the computer beside the arm reads contracts without it
 
@@ -103,6 +112,7 @@ def _open_session(model: bytes, device: Device, path: Path) -> Any:
     # These networks take microseconds: more threads only add hand-offs, and spinning takes the driver's core.
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.load_model_format", "ONNX")  # as it was screened, whatever it looks like
     options.log_severity_level = 4
     providers: list[Any] = ["CPUExecutionProvider"]
     if device == "cuda":
@@ -112,7 +122,9 @@ def _open_session(model: bytes, device: Device, path: Path) -> Any:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
         providers = [(_CUDA, {"use_tf32": "0"})]  # TF32 would break the 1e-5 match with training
     try:
-        session = onnxruntime.InferenceSession(model, options, providers=providers, enable_fallback=False)
+        session = onnxruntime.InferenceSession(
+            model, options, providers=providers, enable_fallback=False, read_config_from_model=False
+        )
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         advice = " Check that an NVIDIA GPU, its driver, CUDA and cuDNN are present." if device == "cuda" else ""
         raise InputError(f"{path}: ONNX Runtime cannot run it on {device}.{advice} It said: {error}") from error

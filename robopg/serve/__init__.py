@@ -1,4 +1,4 @@
-"""The gRPC server. It keeps nothing between requests, so any replica can answer any tick."""
+"""The gRPC server. It keeps no control state, so any replica can answer any tick."""
 
 from robopg.serve.server import DEFAULT_ADDRESS, serve
 

@@ -1,29 +1,52 @@
-"""The policies that a server offers, by name and by digest."""
+"""The policies in memory, by name and by digest. The curator's thread fills it, and the event loop reads it."""
 
-from pathlib import Path
+import time
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from robopg.errors import InputError
-from robopg.policy import Device, Policy
 from robopg.serve.served import ServedPolicy
 from robopg.wire.rpc.status import Code, Status
 
 
+class Entry(NamedTuple):
+    """A version, as `PolicyVersion` in admin.proto describes it."""
+
+    name: str
+    version: str
+    digest: str
+    state: str
+    problem: str = ""
+    served: ServedPolicy | None = None
+
+
 class Catalogue:
-    def __init__(self, source: Path, device: Device, seed: int | None = None) -> None:
-        """`source` is a policy file, or a folder of them."""
-        paths = sorted(path for path in source.glob("*.onnx") if not path.is_dir()) if source.is_dir() else [source]
-        if not paths:
-            raise InputError(f"{source} holds no .onnx file. Write one with: robopg train --out {source}")
-        policies = [ServedPolicy(Policy(path, device, seed)) for path in paths]
-        self._names = ", ".join(policy.description.name for policy in policies)
-        self._policies = {policy.description.name: policy for policy in policies}
-        self._policies |= {policy.description.digest: policy for policy in policies}
-        if len(policies) == 1:
-            self._policies[""] = policies[0]
+    def __init__(self) -> None:
+        self.current: Mapping[str, ServedPolicy] = {}
+        """By name. It is replaced, never changed."""
+        self.entries: list[Entry] = []
+        self.wanted: set[str] = set()
+        """Digests that were asked for, and are only on the disk."""
+        self._keys: dict[str, ServedPolicy | None] = {}
+
+    def publish(self, current: Mapping[str, ServedPolicy], entries: Iterable[Entry]) -> None:
+        self.entries = list(entries)
+        keys: dict[str, ServedPolicy | None] = {each.digest: None for each in self.entries if each.state == "stored"}
+        keys.pop("", None)
+        keys |= {each.digest: each.served for each in self.entries if each.served}
+        keys |= {**current, **{policy.digest: policy for policy in current.values()}}
+        if len(current) == 1:
+            (keys[""],) = current.values()
+        self._keys = keys
+        if current != self.current:
+            self.current = current
 
     def find(self, key: str) -> ServedPolicy:
-        try:
-            return self._policies[key]
-        except KeyError:
-            cause = f"No policy has the name or digest {key!r:.80}" if key else "Name one of the policies"
-            raise Status(Code.NOT_FOUND, f"{cause}; there are: {self._names:.400}.") from None
+        keys = self._keys
+        if policy := keys.get(key):
+            policy.needed_at = time.monotonic()
+            return policy
+        if key in keys:
+            self.wanted.add(key)
+            raise Status(Code.UNAVAILABLE, "That version is being loaded.")
+        cause = f"No policy has the name or digest {key!r:.80}" if key else "Name one of the policies"
+        raise Status(Code.NOT_FOUND, f"{cause}; there are: {', '.join(sorted(self.current)):.400}.")

@@ -1,6 +1,7 @@
 """One policy's answers: a batch of requests in, their replies out."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
@@ -8,10 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from robopg.arm import Arm
+from robopg.control.reach import GOAL
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
+from robopg.events import printable
 from robopg.policy import Policy
+from robopg.policy.confinement import confined
+from robopg.policy.trained_range import TrainedRange
 from robopg.serve.description import describe
+from robopg.serve.folder import PLAIN
 from robopg.wire.decision import decision_messages
 from robopg.wire.generated import policy_pb2 as messages
 from robopg.wire.state import StateRows
@@ -24,12 +31,24 @@ _CANNOT_BRAKE = (
 
 
 class ServedPolicy:
-    def __init__(self, policy: Policy) -> None:
-        self.description = describe(policy)
-        self._policy = policy
-        spec = policy.contract.control
-        self._arm = (ControlStep(spec), StateRows(spec)) if spec else None
+    def __init__(self, policy: Policy, name: str = "policy", version: str = PLAIN, arm: Arm | None = None) -> None:
+        """`arm` tightens the limits."""
+        self._policy, self.contract, self.digest = policy, policy.contract, policy.digest
+        self.name, self.version = printable(name), version
+        self.streams, self.needed_at = 0, time.monotonic()
+        """How many streams hold it, and when it was last current, held or asked for."""
+        spec, self._arm = policy.contract.control, None
+        tighter = confined(policy.contract.on_arm(arm), spec.arm) if spec and arm else None
+        self.description = describe(policy, self.name, version, (tighter or spec.arm) if spec else None)
+        if spec:
+            self._arm, self._trained = (ControlStep(spec, tighter), StateRows(spec)), TrainedRange(policy.contract)
+            self._position, self._goal = self._arm[1].position, self._arm[1].input(GOAL)
+            self.description.arm_json = arm.model_dump_json() if arm else ""
+        self.described = self.description.SerializeToString()
         self._expiry = self.description.delay + self.description.period
+
+    def out_of_range(self, state: list[float]) -> bool:
+        return self._trained.excludes(state[self._position], state[self._goal])
 
     def row(self, request: messages.ActRequest) -> list[float]:
         """What a request gives, and then any noise, as a row of a batch. A malformed one is refused here, alone."""

@@ -1,7 +1,9 @@
 """Where a server is, as a user writes it."""
 
+import ipaddress
 import re
 import socket
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,10 @@ class TcpAddress(NamedTuple):
     def connect(self, timeout: float) -> socket.socket:
         connected = socket.create_connection((self.host.strip("[]"), self.port), timeout)
         connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        if sys.platform == "linux":  # an idle connection to a computer that has lost power ends in 11 s, not hours
+            for option, value in {socket.TCP_KEEPIDLE: 5, socket.TCP_KEEPINTVL: 2, socket.TCP_KEEPCNT: 3}.items():
+                connected.setsockopt(socket.IPPROTO_TCP, option, value)
         return connected
 
 
@@ -38,6 +44,12 @@ class UnixAddress(NamedTuple):
 
 
 Address = TcpAddress | UnixAddress
+
+
+def is_loopback(host: str) -> bool:
+    """Of a numeric address, as a socket gives it."""
+    number = ipaddress.ip_address(host)
+    return bool((getattr(number, "ipv4_mapped", None) or number).is_loopback)
 
 
 def parse_address(text: str) -> Address:

@@ -1,23 +1,29 @@
 """The client of a driver that waits for jobs."""
 
+import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from robopg.errors import InputError, RobopgError
 from robopg.wire.address import parse_address
+from robopg.wire.credentials import trust
 from robopg.wire.generated import driver_pb2 as messages
 from robopg.wire.rpc.channel import Channel
+from robopg.wire.rpc.roles import Role
 from robopg.wire.rpc.status import Code, Status
-from robopg.wire.service import DRIVER_SERVICE, printable
+from robopg.wire.service import DRIVER_SERVICE, denial, printable
 
 _CONNECT_TIME = 10.0
+_RETRIES = (0.0, 0.1, 0.5)
 
 
 class DriverClient:
     """Each method is one call of `DriverService`, and returns its reply."""
 
-    def __init__(self, address: str) -> None:
-        self._address = parse_address(address)
+    def __init__(self, address: str, *, tls: str | Path | None = None) -> None:
+        """`tls` is the folder of an operator's or an admin's certificate."""
+        self._address, self._trust = parse_address(address), trust(tls, Role.DRIVER)
 
     def reach(self, goal: Iterable[float]) -> messages.ReachReply:
         return self._call("Reach", messages.ReachRequest(goal=goal), messages.ReachReply, timeout=None)
@@ -38,17 +44,25 @@ class DriverClient:
         return self._call("Status", messages.DriverRequest())
 
     def _call(self, method: str, request: Any, reply: Any = messages.DriverStatus, timeout: float | None = 10) -> Any:
-        with Channel(self._address) as channel:
-            channel.connect(_CONNECT_TIME)
-            try:
-                return reply.FromString(
-                    channel.call(f"/{DRIVER_SERVICE}/{method}", request.SerializeToString(), timeout)
-                )
-            except Status as error:
-                if error.code is Code.INVALID_ARGUMENT:
-                    raise InputError(printable(error)) from error
-                if error.code is Code.FAILED_PRECONDITION:
-                    raise RobopgError(printable(error)) from error
-                raise RobopgError(
-                    f"No driver answers at {self._address}. Start one with: robopg drive --wait"
-                ) from error
+        try:
+            return reply.FromString(self._exchange(f"/{DRIVER_SERVICE}/{method}", request.SerializeToString(), timeout))
+        except Status as error:
+            if error.code is Code.INVALID_ARGUMENT:
+                raise InputError(printable(error)) from error
+            if error.code is Code.FAILED_PRECONDITION:
+                raise RobopgError(printable(error)) from error
+            absent = f"No driver answers at {self._address}. Start one with: robopg drive --wait"
+            raise RobopgError(denial(error, self._address) or absent) from error
+
+    def _exchange(self, path: str, request: bytes, timeout: float | None) -> bytes:
+        """An order is sent again only if the other end says that it never took it: none may be carried out twice."""
+        pauses = iter(_RETRIES)
+        while True:
+            with Channel(self._address, self._trust) as channel:
+                channel.connect(_CONNECT_TIME)
+                try:
+                    return channel.call(path, request, timeout)
+                except Status:
+                    if not channel.turned_away or (pause := next(pauses, None)) is None:
+                        raise
+            time.sleep(pause)

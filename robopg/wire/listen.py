@@ -9,12 +9,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from robopg.errors import InputError
-from robopg.wire.address import Address, TcpAddress, UnixAddress
+from robopg.wire.address import Address, TcpAddress, UnixAddress, is_loopback
 
 
 @contextmanager
-def listening(address: Address) -> Iterator[tuple[socket.socket, Address]]:
-    """A listening socket, and its address with a numeric host and the port that it got."""
+def listening(address: Address, anywhere: bool, flag: str = "--listen") -> Iterator[tuple[socket.socket, Address]]:
+    """A listening socket, and its address with a numeric host and the port that it got. Only with `anywhere` may it
+    be off loopback."""
     with ExitStack() as held:
         try:
             if isinstance(address, UnixAddress):
@@ -28,10 +29,15 @@ def listening(address: Address) -> Iterator[tuple[socket.socket, Address]]:
                 listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 listener.bind((address.host.strip("[]"), address.port))
                 host, port, *_ = listener.getsockname()
+                if not (anywhere or is_loopback(host)):
+                    raise InputError(
+                        f"Other computers can reach {address}, so it needs --tls DIR: make that with robopg certs. "
+                        "On a network that you trust with your arms, --insecure does without."
+                    )
                 address = TcpAddress(f"[{host}]" if ipv6 else host, port)
             listener.listen()
         except (OSError, UnicodeError) as error:
-            raise InputError(f"Cannot listen on {address}: {_cause(error)}.") from error
+            raise InputError(f"Cannot listen on {address}: {_cause(error, flag)}.") from error
         yield listener, address
 
 
@@ -49,10 +55,10 @@ def _claim_path(path: Path, held: ExitStack) -> None:
         raise OSError("something that is not a socket has that name")
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, flag: str) -> str:
     code = getattr(error, "errno", None)
     if code in (errno.EADDRINUSE, errno.EWOULDBLOCK):
-        return "it is already in use. Stop the other server, or choose another address with --listen"
+        return f"it is already in use. Stop the other server, or choose another address with {flag}"
     if code == errno.EADDRNOTAVAIL:
         return "that is not an address of this computer"
     return getattr(error, "strerror", None) or str(error)

@@ -45,6 +45,13 @@ class StateRows:
     def __init__(self, spec: ControlSpec) -> None:
         self._joints, self._inputs = len(spec.arm.joints), sorted(spec.inputs)
         self.width = packed_size(self._joints, len(self._inputs))
+        self.position = slice(self._joints)
+        """Where a row has the measured position."""
+
+    def input(self, name: str) -> slice:
+        """Where a row has that input's value."""
+        start = packed_size(self._joints, self._inputs.index(name))
+        return slice(start, start + 3)
 
     def row(self, message: messages.ArmState) -> list[float]:
         joints, measured, command = self._joints, message.measurement, message.command

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import grpc
 
-from robopg.serve.catalogue import Catalogue
+from robopg.policy import Policy
+from robopg.serve.served import ServedPolicy
 from robopg.wire.generated import policy_pb2 as messages
 
 
@@ -36,7 +37,7 @@ MISDEEDS = {
 
 @contextmanager
 def rogue_server(policy):
-    served, rogue, earlier = Catalogue(policy, "cpu").find(""), SimpleNamespace(misdeed=None), []
+    served, rogue, earlier = ServedPolicy(Policy(policy)), SimpleNamespace(misdeed=None), []
 
     def control(requests, _):
         for request in requests:

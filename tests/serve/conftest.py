@@ -1,10 +1,7 @@
-import queue
 import shutil
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import grpc
 import numpy as np
@@ -12,7 +9,7 @@ import pytest
 
 from robopg.control.state import ArmState, Command, Input
 from robopg.policy import Policy
-from robopg.serve import serve
+from tests.serve.hosts import in_thread
 
 SERVE = """
 import signal, sys
@@ -21,19 +18,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background
 serve(*sys.argv[1:], ready=lambda address: print(address, flush=True))
 print("loaded:", [name for name in ("torch", "mujoco", "gymnasium") if name in sys.modules])
 """
-
-
-@contextmanager
-def in_thread(source, listen="0", device="cpu"):
-    addresses, stop = queue.Queue(), threading.Event()
-    with ThreadPoolExecutor(1) as thread:
-        done = thread.submit(serve, source, listen, device, ready=addresses.put, stop=stop)
-        done.add_done_callback(lambda _: addresses.put(None))
-        try:
-            yield addresses.get(timeout=120)
-        finally:
-            stop.set()
-            done.result(timeout=60)
 
 
 @pytest.fixture(scope="session")

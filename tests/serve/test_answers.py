@@ -34,7 +34,7 @@ def refusal(channel, request):
 
 def test_describe_gives_the_files_contract(address, channel, policy):
     with Client(address, "openarm") as client:
-        assert client.describe() == ("openarm", policy.digest, "cpu", policy.contract)
+        assert client.describe() == ("openarm", policy.digest, "cpu", policy.contract, "0", None)
     reply, (spec, task) = describe(channel, policy.digest), policy.contract.arm_section()
     assert [joint.name for joint in reply.joints] == list(spec.arm.joints)
     for told, joint in zip(reply.joints, spec.arm.joints.values(), strict=True):

@@ -12,6 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
+from robopg.wire.service import ADMIN_SERVICE
 
 PROTOS = Path(__file__).parents[2] / "protos"
 SERVICE = "robopg.v1.PolicyService"
@@ -68,6 +69,6 @@ def test_reflection_answers_as_grpcios_own_servicer_does(channel):
         {"file_containing_extension": {"containing_type": "robopg.v1.Command", "extension_number": 9}},
     ]
     requests = [reflection_pb2.ServerReflectionRequest(**question) for question in questions]
-    theirs = reflection.ReflectionServicer([SERVICE, "grpc.health.v1.Health", reflection.SERVICE_NAME])
+    theirs = reflection.ReflectionServicer([SERVICE, ADMIN_SERVICE, "grpc.health.v1.Health", reflection.SERVICE_NAME])
     ours = reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo(iter(requests), timeout=30)
     assert list(ours) == list(theirs.ServerReflectionInfo(requests, None))

@@ -36,7 +36,7 @@ def server():
     seen, bound, stop = SimpleNamespace(hangs=queue.Queue(), inflated=0), queue.Queue(), threading.Event()
     seen.chattered, seen.this_turn = threading.Event(), []
 
-    async def hang(_):
+    async def hang(*_):
         seen.hangs.put("started")
         try:
             await asyncio.Future()

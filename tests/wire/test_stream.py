@@ -19,7 +19,10 @@ from robopg.control.state import ArmState, Command
 from robopg.errors import RobopgError
 from robopg.wire import client as client_module
 from robopg.wire import stream as stream_module
+from robopg.wire.address import TcpAddress
 from robopg.wire.client import Client
+from robopg.wire.driver_client import DriverClient
+from robopg.wire.generated.driver_pb2 import DriverStatus
 from robopg.wire.generated.policy_pb2 import ActReply, ActRequest
 from robopg.wire.rpc.messages import prefixed
 
@@ -246,3 +249,48 @@ def test_a_client_connects_again_after_a_reply_that_came_with_a_goodbye():
         for _ in range(2):
             threading.Thread(target=answer_and_leave, args=[listener], daemon=True).start()
             assert client.act([0.0])[0] == 0.5
+
+
+def test_closing_does_not_wait_for_a_connection_that_is_being_made(monkeypatch):
+    trying, released = threading.Event(), threading.Event()
+
+    def connect(*_):
+        trying.set()
+        released.wait(30)
+        raise TimeoutError
+
+    monkeypatch.setattr(TcpAddress, "connect", connect)
+    with Client("1") as client:
+        reader = client.stream(DIGEST)._reader
+        assert trying.wait(30)
+    assert reader.is_alive()
+    released.set()
+    reader.join(30)
+    assert not reader.is_alive()
+
+
+@pytest.mark.parametrize(("last_taken", "repeated"), [(0, True), (1, False)])
+def test_an_order_is_repeated_after_a_goodbye_only_if_it_was_never_taken(last_taken, repeated):
+    def answer(listener, leave):
+        connection, h2 = listener.accept()[0], H2Connection(H2Configuration(client_side=False))
+        with connection:
+            h2.initiate_connection()
+            while not any(isinstance(event, StreamEnded) for event in h2.receive_data(connection.recv(2**16))):
+                pass
+            if leave:
+                h2.close_connection(last_stream_id=last_taken)
+            else:
+                h2.send_headers(1, [(":status", "200"), ("content-type", "application/grpc")])
+                h2.send_data(1, prefixed(DriverStatus(state="parking").SerializeToString()))
+                h2.send_headers(1, [("grpc-status", "0")], end_stream=True)
+            connection.sendall(h2.data_to_send())
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+        client = DriverClient(str(listener.getsockname()[1]))
+        listener.settimeout(30)
+        thread.submit(answer, listener, leave=True)
+        thread.submit(answer, listener, leave=False)
+        if not repeated:
+            with pytest.raises(RobopgError, match="No driver answers"):
+                client.park()
+        assert client.park().state == "parking"

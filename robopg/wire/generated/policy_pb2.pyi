@@ -14,13 +14,14 @@ class DescribeRequest(_message.Message):
     def __init__(self, policy: _Optional[str] = ...) -> None: ...
 
 class DescribeReply(_message.Message):
-    __slots__ = ("name", "digest", "device", "observation_size", "action_size", "contract_json", "joints", "inputs", "tick", "period", "delay", "max_measurement_age", "goal_box")
+    __slots__ = ("name", "digest", "device", "observation_size", "action_size", "contract_json", "version", "joints", "inputs", "tick", "period", "delay", "max_measurement_age", "goal_box", "arm_json")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     OBSERVATION_SIZE_FIELD_NUMBER: _ClassVar[int]
     ACTION_SIZE_FIELD_NUMBER: _ClassVar[int]
     CONTRACT_JSON_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     JOINTS_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
@@ -28,12 +29,14 @@ class DescribeReply(_message.Message):
     DELAY_FIELD_NUMBER: _ClassVar[int]
     MAX_MEASUREMENT_AGE_FIELD_NUMBER: _ClassVar[int]
     GOAL_BOX_FIELD_NUMBER: _ClassVar[int]
+    ARM_JSON_FIELD_NUMBER: _ClassVar[int]
     name: str
     digest: str
     device: str
     observation_size: int
     action_size: int
     contract_json: str
+    version: str
     joints: _containers.RepeatedCompositeFieldContainer[JointDescription]
     inputs: _containers.RepeatedCompositeFieldContainer[InputDescription]
     tick: float
@@ -41,7 +44,8 @@ class DescribeReply(_message.Message):
     delay: float
     max_measurement_age: float
     goal_box: Box
-    def __init__(self, name: _Optional[str] = ..., digest: _Optional[str] = ..., device: _Optional[str] = ..., observation_size: _Optional[int] = ..., action_size: _Optional[int] = ..., contract_json: _Optional[str] = ..., joints: _Optional[_Iterable[_Union[JointDescription, _Mapping]]] = ..., inputs: _Optional[_Iterable[_Union[InputDescription, _Mapping]]] = ..., tick: _Optional[float] = ..., period: _Optional[float] = ..., delay: _Optional[float] = ..., max_measurement_age: _Optional[float] = ..., goal_box: _Optional[_Union[Box, _Mapping]] = ...) -> None: ...
+    arm_json: str
+    def __init__(self, name: _Optional[str] = ..., digest: _Optional[str] = ..., device: _Optional[str] = ..., observation_size: _Optional[int] = ..., action_size: _Optional[int] = ..., contract_json: _Optional[str] = ..., version: _Optional[str] = ..., joints: _Optional[_Iterable[_Union[JointDescription, _Mapping]]] = ..., inputs: _Optional[_Iterable[_Union[InputDescription, _Mapping]]] = ..., tick: _Optional[float] = ..., period: _Optional[float] = ..., delay: _Optional[float] = ..., max_measurement_age: _Optional[float] = ..., goal_box: _Optional[_Union[Box, _Mapping]] = ..., arm_json: _Optional[str] = ...) -> None: ...
 
 class JointDescription(_message.Message):
     __slots__ = ("name", "min_position", "max_position", "max_speed", "max_acceleration", "max_jerk", "max_lead")
@@ -104,7 +108,7 @@ class ActRequest(_message.Message):
     def __init__(self, sequence: _Optional[int] = ..., policy: _Optional[str] = ..., state: _Optional[_Union[_control_pb2.ArmState, _Mapping]] = ..., observation: _Optional[_Union[Observation, _Mapping]] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class ActReply(_message.Message):
-    __slots__ = ("sequence", "digest", "action", "path", "target", "expiry", "limits")
+    __slots__ = ("sequence", "digest", "action", "path", "target", "expiry", "limits", "stopping")
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
@@ -112,6 +116,7 @@ class ActReply(_message.Message):
     TARGET_FIELD_NUMBER: _ClassVar[int]
     EXPIRY_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
+    STOPPING_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     digest: str
     action: _containers.RepeatedScalarFieldContainer[float]
@@ -119,4 +124,5 @@ class ActReply(_message.Message):
     target: _control_pb2.Command
     expiry: float
     limits: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, sequence: _Optional[int] = ..., digest: _Optional[str] = ..., action: _Optional[_Iterable[float]] = ..., path: _Optional[_Union[_control_pb2.Command, _Mapping]] = ..., target: _Optional[_Union[_control_pb2.Command, _Mapping]] = ..., expiry: _Optional[float] = ..., limits: _Optional[_Iterable[int]] = ...) -> None: ...
+    stopping: bool
+    def __init__(self, sequence: _Optional[int] = ..., digest: _Optional[str] = ..., action: _Optional[_Iterable[float]] = ..., path: _Optional[_Union[_control_pb2.Command, _Mapping]] = ..., target: _Optional[_Union[_control_pb2.Command, _Mapping]] = ..., expiry: _Optional[float] = ..., limits: _Optional[_Iterable[int]] = ..., stopping: _Optional[bool] = ...) -> None: ...

@@ -10,7 +10,8 @@ from google.protobuf.message import DecodeError
 from robopg.errors import InputError, RobopgError
 from robopg.wire.rpc.link import CREDIT
 from robopg.wire.rpc.messages import prefixed, take_message
-from robopg.wire.rpc.status import Code, Status
+from robopg.wire.rpc.roles import MAY_ASK, Role
+from robopg.wire.rpc.status import Code, Refusal, Status
 
 if TYPE_CHECKING:
     from robopg.wire.rpc.connection import Connection
@@ -24,6 +25,10 @@ class Method(NamedTuple):
     """Given a request, it must not block. It answers, now or later, with `Call.reply` or `Call.end`, or it raises."""
     streaming: bool = False
     """Whether a call has any number of requests, and not just one."""
+    roles: tuple[Role, ...] = MAY_ASK
+    """Who may call it."""
+    begin: Callable[["Call"], None] | None = None
+    """Called before any request. It may raise."""
 
 
 class Call:
@@ -37,11 +42,18 @@ class Call:
         self.when_over: list[Callable[[], object]] = []
         """Called once the call has ended, been cancelled, or lost its connection."""
         self._connection, self._link, self._stream = connection, connection.link, stream
+        self.peer = connection.peer
         self._method, self._encoding = method, encoding
+        self._handle: Callable[[Call, bytes], None] | None = None
         self._streaming = method is not None and method.streaming
         self._unacknowledged = 0
         self._headers = _HEADERS
         self._answering = self._all_received = self._over = False
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the client has stopped taking replies."""
+        return self._connection.congested or self._stream in self._link.waiting
 
     def reply(self, message: bytes) -> None:
         """Answer the current request. That ends a call which is not streaming."""
@@ -61,7 +73,12 @@ class Call:
 
     def end(self, outcome: Exception) -> None:
         if not self._over:
-            self._link.finish(self._stream, self._headers + _status_of(outcome).trailers())
+            status, site = _status_of(outcome), self._connection.site
+            self._link.finish(self._stream, self._headers + status.trailers())
+            if status.code:
+                site.errors[status.code] += 1
+            if status.refusal:
+                site.refused(status.refusal, self.peer.address, status.text)
             self.drop()
             self._connection.flush()
 
@@ -77,19 +94,18 @@ class Call:
         """Give the handler the next request, if there is one and its time has come."""
         if self._answering or self._over:
             return
-        if self._connection.congested or self._stream in self._link.waiting:
+        if self.stalled:
             self._connection.held.add(self)
             return
         try:
-            if self._method is None:
-                raise Status(Code.UNIMPLEMENTED, "There is no such method.")
+            handle = self._handle or self._admit()
             request = take_message(self.unread, LARGEST_REQUEST, self._encoding)
             if self._unacknowledged >= CREDIT and (request is None or not self.unread):
                 self._acknowledge()
                 self._connection.flush()
             if request is not None:
                 self._answering = True
-                self._method.handle(self, request)
+                handle(self, request)
             elif self._all_received:
                 whole = self._streaming and not self.unread
                 self.end(Status(Code.OK) if whole else InputError("The request is missing, or cut short."))
@@ -105,6 +121,17 @@ class Call:
         self._connection.held.discard(self)
         while self.when_over:
             self.when_over.pop()()
+
+    def _admit(self) -> Callable[["Call", bytes], None]:
+        if (method := self._method) is None:
+            raise Status(Code.UNIMPLEMENTED, "There is no such method.")
+        if self.peer.role not in method.roles:
+            has = f"{self.peer.name} has the role {self.peer.role}" if self.peer.name else "there is no certificate"
+            raise Status(Code.PERMISSION_DENIED, f"This needs {' or '.join(method.roles)}, and {has}.", Refusal.ROLE)
+        if method.begin:
+            method.begin(self)
+        self._handle = method.handle
+        return method.handle
 
     def _queue(self, message: bytes) -> None:
         if self._over:

@@ -2,18 +2,21 @@
 
 import select
 import socket
+import ssl
 import threading
 import time
 from contextlib import suppress
 from typing import Self
 
 from h2 import events
+from h2.errors import ErrorCodes
 from h2.exceptions import ProtocolError
 
 from robopg.wire.address import Address, TcpAddress
 from robopg.wire.rpc.link import CREDIT, Link
 from robopg.wire.rpc.messages import prefixed, take_message
 from robopg.wire.rpc.status import Code, Status
+from robopg.wire.rpc.tls import Session, Trust, shake_hands, tls_failure
 
 _LARGEST_REPLY = 2**22
 _READ = 2**11
@@ -26,8 +29,13 @@ class Channel:
     One thread connects, reads and closes. Another may `write` and `cancel` meanwhile.
     """
 
-    def __init__(self, address: Address) -> None:
-        self._address, self._link = address, Link(client=True)
+    def __init__(self, address: Address, trust: Trust | None = None) -> None:
+        self.connecting = False
+        """Whether `connect` is at work, which `cancel` does not cut short."""
+        self.turned_away = False
+        """Whether the server has said that it never took the call."""
+        self._address, self._trust, self._link = address, trust, Link(client=True)
+        self._session: Session | None = None
         self._lock, self._poll = threading.Lock(), select.poll()
         self._socket: socket.socket | None = None
         self._unsent, self._unread, self._unacknowledged = b"", bytearray(), 0
@@ -54,15 +62,25 @@ class Channel:
             return bool(self._unsent or self._link.waiting)
 
     def connect(self, timeout: float) -> None:
+        with self._lock:
+            if self._lost:
+                return
+            self.connecting = True
+        deadline, connected = time.monotonic() + timeout, None
         try:
             connected = self._address.connect(timeout)
-        except (OSError, UnicodeError) as error:
-            self._lose(Code.UNAVAILABLE, str(error))
-            return
-        connected.setblocking(False)
-        with self._lock:
-            self._socket = connected
-            self._flush()
+            session = self._trust and shake_hands(connected, self._trust, self._address, deadline)
+            connected.setblocking(False)
+            with self._lock:
+                self._socket, self._session, self.connecting = connected, session, False
+                self._take(b"")  # what came with the handshake's end
+                self._flush()
+        except (OSError, ValueError, ProtocolError) as error:
+            with self._lock:
+                self.connecting = False
+                self._fail(error)
+            if connected:
+                connected.close()
 
     def call(self, path: str, request: bytes, timeout: float | None) -> bytes:
         """A whole call with one request and one reply."""
@@ -77,10 +95,15 @@ class Channel:
     def start(self, path: str) -> None:
         """`path` is /SERVICE/METHOD."""
         authority = str(self._address) if isinstance(self._address, TcpAddress) else "localhost"
-        headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": authority}
+        headers = {
+            ":method": "POST",
+            ":scheme": "https" if self._trust else "http",
+            ":path": path,
+            ":authority": authority,
+        }
         headers |= {"te": "trailers", "content-type": "application/grpc"}
         with self._lock:
-            self._ended = self._lost
+            self._ended, self.turned_away = self._lost, False
             if not self._lost:
                 self._stream = self._link.get_next_available_stream_id()
                 self._link.send_headers(self._stream, list(headers.items()))
@@ -148,12 +171,15 @@ class Channel:
         try:
             if not (data := source.recv(_READ)):
                 raise ConnectionError("The server hung up.")
-            for event in self._link.receive(data):
-                self._note(event)
+            self._take(data)
         except BlockingIOError:
             pass
         except (OSError, ProtocolError) as error:
-            self._lose(Code.UNAVAILABLE, str(error))
+            self._fail(error)
+
+    def _take(self, data: bytes) -> None:
+        for event in self._link.receive(self._session.open(data) if self._session else data):
+            self._note(event)
 
     def _note(self, event: events.Event) -> None:
         if isinstance(event, events.DataReceived):
@@ -163,24 +189,36 @@ class Channel:
                 self._link.acknowledge_received_data(self._unacknowledged, event.stream_id)
                 self._unacknowledged = 0
         elif isinstance(event, events.ConnectionTerminated):
-            self._lose(Code.UNAVAILABLE, "The server is going away.")
+            if event.error_code == ErrorCodes.INADEQUATE_SECURITY:
+                self._lose(Code.UNAUTHENTICATED, "It needs a certificate: give its folder with --tls.")
+            else:
+                self.turned_away = not self._stream or self._stream > (event.last_stream_id or 0)
+                self._lose(Code.UNAVAILABLE, "The server is going away.")
         elif self._ended is None and getattr(event, "stream_id", None) == self._stream:
             if isinstance(event, events.ResponseReceived | events.TrailersReceived) and event.stream_ended:
                 self._ended = Status.of(dict(event.headers))
             elif isinstance(event, events.StreamEnded | events.StreamReset):
+                self.turned_away = getattr(event, "error_code", None) == ErrorCodes.REFUSED_STREAM
                 self._ended = Status(Code.UNAVAILABLE, "The call ended with no status.")
 
     def _flush(self) -> None:
         if self._socket is None or self._lost:
             return
-        self._unsent += self._link.data_to_send()
         try:
+            if data := self._link.data_to_send():
+                self._unsent += self._session.seal(data) if self._session else data
             if self._unsent:
                 self._unsent = self._unsent[self._socket.send(self._unsent) :]
         except BlockingIOError:
             pass
         except OSError:
             self._unsent = b""  # `read` reports the broken connection, after whatever the server said last
+
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, ssl.SSLError):
+            self._lose(Code.UNAUTHENTICATED, tls_failure(error))
+        else:
+            self._lose(Code.UNAVAILABLE, str(error))
 
     def _lose(self, code: Code, text: str) -> None:
         self._lost = self._lost or Status(code, text)

@@ -3,7 +3,7 @@
 import struct
 import zlib
 
-from robopg.wire.rpc.status import Code, Status
+from robopg.wire.rpc.status import Code, Refusal, Status
 
 _PREFIX = struct.Struct(">?I")
 _WINDOW_BITS = {b"deflate": zlib.MAX_WBITS, b"gzip": zlib.MAX_WBITS + 16}
@@ -44,4 +44,4 @@ def _inflated(message: bytes, limit: int, encoding: bytes) -> bytes:
 
 
 def _too_large(limit: int) -> Status:
-    return Status(Code.RESOURCE_EXHAUSTED, f"The message is larger than the limit of {limit} bytes.")
+    return Status(Code.RESOURCE_EXHAUSTED, f"The message is larger than the limit of {limit} bytes.", Refusal.SIZE)

@@ -1,7 +1,7 @@
 """How a call ends, and the trailers that say so."""
 
 from collections.abc import Mapping
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from string import punctuation
 from urllib.parse import quote, unquote_to_bytes
 
@@ -17,11 +17,24 @@ class Code(IntEnum):
     INVALID_ARGUMENT = 3
     DEADLINE_EXCEEDED = 4
     NOT_FOUND = 5
+    PERMISSION_DENIED = 7
     RESOURCE_EXHAUSTED = 8
     FAILED_PRECONDITION = 9
     UNIMPLEMENTED = 12
     INTERNAL = 13
     UNAVAILABLE = 14
+    UNAUTHENTICATED = 16
+
+
+class Refusal(StrEnum):
+    """The guard or the limit that kept a client out."""
+
+    CERTIFICATE = "certificate"
+    ROLE = "role"
+    SIZE = "size"
+    STREAMS = "streams"
+    CONNECTIONS = "connections"
+    STOPPING = "stopping"
 
 
 _CODES = {b"%d" % code: code for code in Code}
@@ -31,9 +44,9 @@ _UNESCAPED = " " + punctuation.replace("%", "")
 class Status(Exception):
     """Raised by a handler, it ends the call. A client raises it for any ending but OK."""
 
-    def __init__(self, code: Code, text: str = "") -> None:
+    def __init__(self, code: Code, text: str = "", refusal: Refusal | None = None) -> None:
         super().__init__(text or code.name)
-        self.code, self.text = code, text
+        self.code, self.text, self.refusal = code, text, refusal
 
     @classmethod
     def of(cls, trailers: Mapping[bytes, bytes]) -> "Status":

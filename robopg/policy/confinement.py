@@ -1,0 +1,33 @@
+"""An arm under two arm files at once."""
+
+from robopg.arm import Arm
+from robopg.arm.geometry import FLOOR
+from robopg.errors import InputError
+from robopg.policy.contract import difference, within
+
+
+def confined(arm: Arm, other: Arm) -> Arm:
+    """`arm` with the tighter of each pair of limits, the higher floor, and the keep-outs of both."""
+    if unlike := difference(other, arm):
+        raise InputError(f"The limits for {other.name} do not fit {arm.name}: {unlike}.")
+    values = within(arm, other, f"{arm.name} within {other.name}'s limits").model_dump()
+    own, its = arm.workspace, other.workspace
+    keep_out, ignore = dict(own.keep_out), list(own.ignore)
+
+    def spared(obstacle: str, name: str) -> list[tuple[str, str]]:
+        return [(joint, name) for joint in arm.joints if not its.checks(joint, obstacle)]
+
+    for obstacle, box in its.keep_out.items():
+        if box not in own.keep_out.values():
+            name = obstacle
+            while name in keep_out:
+                name += "'"
+            keep_out[name] = box
+            ignore += spared(obstacle, name)
+    if its.floor is not None:
+        ignore = [pair for pair in ignore if FLOOR not in pair or not its.checks(*pair)]
+        ignore += spared(FLOOR, FLOOR) if own.floor is None else []
+    floor = max((floor for floor in (own.floor, its.floor) if floor is not None), default=None)
+    clearance = max(own.clearance, its.clearance)
+    values["workspace"] |= {"keep_out": keep_out, "ignore": ignore, "floor": floor, "clearance": clearance}
+    return Arm.parse(values, arm.name)

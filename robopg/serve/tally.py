@@ -1,0 +1,25 @@
+"""The counts of a server's answers. They are kept only where there are metrics to give."""
+
+from collections import Counter
+from functools import reduce
+from operator import or_
+
+from robopg.serve.served import ServedPolicy
+from robopg.wire.generated.policy_pb2 import ActReply
+from robopg.wire.metrics import Durations
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.requests: Counter[tuple[str, str]] = Counter()
+        self.out_of_range: Counter[str] = Counter()
+        self.limits: Counter[int] = Counter()
+        self.durations = Durations()
+
+    def add(self, policy: ServedPolicy, state: list[float] | None, reply: ActReply, seconds: float) -> None:
+        self.requests[policy.name, policy.version] += 1
+        self.durations.add(seconds)
+        if state:
+            self.limits[reduce(or_, reply.limits[:])] += 1
+            if policy.out_of_range(state):
+                self.out_of_range[policy.name] += 1

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from robopg.arm import load_arm
+from robopg.control.envelope import Envelope
+from robopg.errors import InputError
+from robopg.policy.confinement import confined
+from tests.bus.rig import changed
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pose_is_clear_only_if_it_is_clear_under_both_files(order):
+    arm = load_arm("openarm")
+    shelf, wall = {"low": [0.3, -0.3, -0.1], "high": [0.4, 0, 0]}, {"low": [0, -0.7, -1], "high": [1, -0.5, 1]}
+    one = changed(arm, workspace={"keep_out": {"thing": shelf}, "floor": False})
+    other = changed(arm, workspace={"keep_out": {"thing": wall}, "floor": -0.4})
+    poses = np.random.default_rng(0).uniform(arm.column("limits.lower"), arm.column("limits.upper"), (2000, 7))
+    first, second, both = (
+        (Envelope(each).room(poses) >= 0).all(axis=1) for each in (one, other, confined(*[one, other][::order]))
+    )
+    assert (first & ~second).any()
+    assert (second & ~first).any()
+    assert (both == first & second).all()
+
+
+def test_another_arms_limits_are_refused():
+    with pytest.raises(InputError, match="limits for fr3 do not fit openarm"):
+        confined(load_arm("openarm"), load_arm("fr3"))
