@@ -15,6 +15,10 @@ from robopg.errors import InputError
 from robopg.settings import Settings, merged
 
 
+EXCITATION = "excitation"
+"""The `algorithm` in the log of `drive --excite`, whose goal is no task's."""
+
+
 class Origin(Settings):
     robopg: str
     """The release that wrote the file."""

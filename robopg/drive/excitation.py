@@ -1,0 +1,99 @@
+"""A motion that shows an arm's dynamics, for `robopg fit`. It is an action source, so the envelope guards all of it."""
+
+import numpy as np
+
+from robopg import __version__
+from robopg.arm import Arm
+from robopg.arm.kinematics import Kinematics
+from robopg.arrays import Floats
+from robopg.control.envelope import Envelope
+from robopg.control.observation import Term
+from robopg.control.reach import GOAL, Goals, Reach
+from robopg.control.spec import ControlSpec, JointSpeedChannel, PointInput, Timing
+from robopg.control.state import ArmState
+from robopg.errors import InputError
+from robopg.policy import Contract, Origin
+from robopg.policy.contract import EXCITATION
+from robopg.wire.stream import Answer
+
+_RATE = 50
+_LEG = 2.0
+"""Time for each pose, s."""
+_PACES = (0.15, 0.6)
+"""Shares of the speed limits. Slow legs show dry friction, and fast ones damping and delay."""
+_SHAKE, _FREQUENCIES = 0.4, (0.7, 6.0)
+"""The share of the acceleration limits with which most legs shake each joint, and how fast, Hz. That shows the gains."""
+_APPROACH = 4.0
+_CANDIDATES = 200
+
+
+class Excitation:
+    """From home through poses of the goal box, along straight lines that are clear, and home again."""
+
+    problem: str | None = None
+
+    def __init__(self, arm: Arm, seconds: float, speed: float, seed: int) -> None:
+        """`speed` is the driver's share of the speed limits."""
+        if not 10 <= seconds <= 600:
+            raise InputError(f"An excitation lasts 10 to 600 s; got {seconds:g}.")
+        period, self._limit, self._home = max(2, int(arm.rate // _RATE)), arm.column("limits.speed"), arm.column("home")
+        control = ControlSpec(
+            arm=arm,
+            inputs={GOAL: PointInput()},
+            observation=(Term.of("joint_position", arm),),
+            action=JointSpeedChannel(scale=tuple(self._limit)),
+            timing=Timing(period=period, delay=period),
+        )
+        self.contract = Contract(
+            observation_size=len(arm.joints),
+            action_size=len(arm.joints),
+            control=control,
+            task=Reach(box=arm.goal_box, duration=seconds * speed),  # the driver gives a slowed task more time
+            origin=Origin(robopg=__version__, algorithm=EXCITATION, seed=seed, steps=0),
+        )
+        self.goal = Kinematics(arm).tool(self._home)
+        rng, legs = np.random.default_rng(seed), int(seconds / _LEG) + 1
+        self._poses = _route(arm, legs, rng)
+        self._paces = speed * rng.uniform(*_PACES, legs)
+        self._spins = 2 * np.pi * np.exp(rng.uniform(*np.log(_FREQUENCIES), self._poses.shape))
+        shake = np.minimum(_SHAKE * arm.column("limits.acceleration") / self._spins, 0.2 * self._limit)
+        self._shakes = speed * shake * (np.arange(legs) % 3 > 0)[:, None]
+        self._period, self._seconds, self._homeward_pace = control.period, seconds, speed * _PACES[1]
+        self._time, self._homeward = 0.0, False
+        self._answers: dict[int, Answer] = {}
+
+    def send(self, sequence: int, state: ArmState) -> None:
+        position, (leg, into) = state.command.position[0], divmod(self._time, _LEG)
+        self._time += self._period
+        way_home = np.abs((self._home - position) / self._limit).max() / self._homeward_pace
+        self._homeward |= self._time + way_home + _LEG >= self._seconds
+        if self._homeward:
+            velocity = self._towards(self._home - position, self._homeward_pace)
+        else:
+            shake = self._shakes[int(leg)] * np.sin(self._spins[int(leg)] * into)
+            velocity = self._towards(self._poses[int(leg)] - position, self._paces[int(leg)]) + shake
+        action = np.sign(velocity) * np.sqrt(np.abs(velocity) / self._limit)
+        self._answers = {sequence: Answer(action.astype(np.float32), 0.0)}
+
+    def poll(self, sequence: int) -> Answer | None:
+        return self._answers.get(sequence)
+
+    def _towards(self, gap: Floats, pace: float) -> Floats:
+        return gap * min(_APPROACH, pace / max(np.abs(gap / self._limit).max(), 1e-9))
+
+
+def _route(arm: Arm, count: int, rng: np.random.Generator) -> Floats:
+    """Each pose can be reached in a straight line from the one before, and from home."""
+    room, home = Envelope(arm).room, arm.column("home")
+    least = np.minimum(room(home), 0)
+
+    def clear(start: Floats, end: Floats) -> bool:
+        return bool((room(np.linspace(start, end, 50)) >= least).all())
+
+    poses = np.array([pose for pose in Goals(arm, arm.goal_box).sample(_CANDIDATES, rng)[1] if clear(home, pose)])
+    if not len(poses):
+        raise InputError(f"{arm.name} has no clear, straight way from home into its goal_box.")
+    route = [home]
+    for _ in range(count):
+        route.append(next((pose for pose in rng.permutation(poses) if clear(route[-1], pose)), home))
+    return np.array(route[1:])

@@ -1,0 +1,53 @@
+"""Finding where something held an arm back. No model of the arm alone can explain such a stretch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arrays import Bools, Floats, Integers
+from robopg.offline.clips import Clips
+from robopg.settings import Settings
+
+_MARGIN = 0.5
+"""This much before and after is set aside too, s."""
+
+
+class Stretch(Settings):
+    log: str
+    start: float
+    end: float
+    """On the log's clock, s."""
+    joints: tuple[str, ...]
+
+
+class Found(NamedTuple):
+    rows: Integers
+    stretches: list[Stretch]
+
+
+def blocked(clips: Clips, arm: Arm, *errors: Floats) -> Found:
+    """Where each of several simulations is further from the arm than its `tracking` limit, and nearer to the command."""
+    measured = clips.measured
+    behind = measured.command - measured.position
+    astray = np.all([(abs(each) > arm.column("limits.tracking")) & (abs(behind - each) < abs(behind)) for each in errors], 0)
+    return stretches(clips, arm, astray, _MARGIN)
+
+
+def stretches(clips: Clips, arm: Arm, marked: Bools, margin: float) -> Found:
+    """The marked measurements, (rows, joints), with a margin, joined where they touch."""
+    measured, times, names = clips.measured, clips.times(arm), np.array(list(arm.joints))
+    rows, found = [np.empty(0, np.int64)], []
+    runs = {clip.run: clip.recording for clip in clips.clips}
+    numbers = {run: number for number, run in enumerate(runs)}
+    of_row = np.array([numbers[clip.run] for clip in clips.clips])[measured.clip]
+    for number, recording in enumerate(runs.values()):
+        own = np.flatnonzero(of_row == number)
+        own = own[np.argsort(times[own], kind="stable")]
+        hits, clock = own[marked[own].any(axis=1)], times[own]
+        for group in np.split(hits, np.flatnonzero(np.diff(times[hits]) > 2 * margin) + 1) if len(hits) else ():
+            start, end = max(times[group[0]] - margin, clock[0]), min(times[group[-1]] + margin, clock[-1])
+            rows.append(own[np.searchsorted(clock, start) : np.searchsorted(clock, end, side="right")])
+            joints = tuple(names[marked[group].any(axis=0)].tolist())
+            found.append(Stretch(log=str(recording.path), start=start, end=end, joints=joints))
+    return Found(np.concatenate(rows), found)

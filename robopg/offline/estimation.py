@@ -1,0 +1,95 @@
+"""The likeliest parameters given some clips, and how sure they are: least squares with a prior, as Laplace has it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from mujoco import minimize
+
+from robopg.arrays import Bools, Floats
+from robopg.offline.parameters import Parameters
+from robopg.offline.shadow import Shadow, rms
+
+_MEMORY = 0.5
+"""What the model gets wrong lasts, so a joint gives one independent error in this long, s, however fast the log."""
+_OUTLIER = 3.0
+"""Errors beyond this many times the usual count by their size, not by its square."""
+_STEP = 0.02
+"""For finite differences, in scores. A much smaller one would see only single sticks and slips."""
+_DETERMINED = 0.7
+"""The data must leave less than this share of a parameter's doubt."""
+
+
+class Estimate(NamedTuple):
+    scores: Floats
+    information: Floats
+    """What the data alone says of the scores, as the inverse of a covariance."""
+
+    @property
+    def covariance(self) -> Floats:
+        return np.linalg.inv(self.information + np.eye(len(self.scores)))
+
+    def determined(self, among: Bools) -> Bools:
+        """The most doubtful parameter is left alone, again and again. Of two that act alike, one thus stays."""
+        free = np.flatnonzero(among)
+        while len(free):
+            doubt = np.diag(np.linalg.inv(self.information[np.ix_(free, free)] + np.eye(len(free)))) ** 0.5
+            if doubt.max() < _DETERMINED:
+                break
+            free = np.delete(free, doubt.argmax())
+        return np.isin(np.arange(len(among)), free)
+
+
+class Estimator:
+    def __init__(self, parameters: Parameters, shadow: Shadow, step: Callable[[], None]) -> None:
+        """`step` is called after each round of simulations."""
+        self._parameters, self._shadow, self._step = parameters, shadow, step
+        self._bounds = np.array([each.bounds() for each in parameters.all]).T
+
+    def refine(self, scores: Floats, free: Bools, rounds: int) -> Floats:
+        """Move the `free` scores. The others go back to the arm file's."""
+        weighted, result = self._weighted(scores), np.where(free, scores, 0.0)
+
+        def residuals(columns: Floats) -> Floats:
+            trials = np.tile(result, (columns.shape[1], 1))
+            trials[:, free] = columns.T
+            return np.vstack([np.transpose([weighted(trial) for trial in trials]), columns])
+
+        if free.any():
+            result[free], _ = minimize.least_squares(
+                result[free],
+                residuals,
+                list(self._bounds[:, free]),
+                eps=_STEP,
+                mu_min=1.0,
+                mu_factor=4.0,
+                xtol=_STEP,
+                max_iter=rounds,
+                verbose=minimize.Verbosity.SILENT,
+                iter_callback=lambda _: self._step(),
+            )
+        return result
+
+    def estimate(self, scores: Floats) -> Estimate:
+        """By central differences half a step wide of the doubt that is typical, so that roughness is not taken for information."""
+        weighted = self._weighted(scores)
+        steps = np.diag(np.where(scores + 5 * _STEP > self._bounds[1], -5 * _STEP, 5 * _STEP))
+        here = weighted(scores)
+        slopes = np.array([(weighted(scores + step) - here) / step.sum() for step in steps])
+        self._step()
+        return Estimate(scores, slopes @ slopes.T)
+
+    def _weighted(self, scores: Floats) -> Callable[[Floats], Floats]:
+        """Errors whose squares sum to the number of independent ones, at `scores`."""
+        shadow, traits, arm = self._shadow, self._parameters.traits, self._parameters.arm
+        errors = shadow.errors(traits(scores))
+        compared = np.isfinite(errors)
+        usual = max(rms(np.minimum(abs(errors), _OUTLIER * rms(errors))), arm.column("encoder.step").mean() / 4)
+        seconds = sum(clip.end - clip.start for clip in shadow.clips.clips) * compared.any(axis=1).mean()
+        weight = min(1.0, seconds / _MEMORY * len(arm.joints) / compared.sum()) ** 0.5
+
+        def weighted(trial: Floats) -> Floats:
+            sizes = shadow.errors(traits(trial))[compared] / usual
+            return weight * sizes * np.sqrt(2 / (1 + np.hypot(1, sizes / _OUTLIER)))
+
+        return weighted

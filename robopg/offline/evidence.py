@@ -1,0 +1,58 @@
+"""Logs as a simulator needs them: of one arm, in SI units, with real commands."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.errors import InputError
+from robopg.logs import LogMapping, on_arm, read_recordings
+from robopg.logs.recording import Recording
+
+Logs = str | Path | Iterable[str | Path]
+MappingSource = LogMapping | str | Path | None
+
+_PAST_THE_STOP, _RARELY = 0.2, 0.05
+
+
+def of_arm(logs: Logs, mapping: MappingSource, arm: Arm) -> list[Recording]:
+    recordings = [on_arm(recording, arm) for recording in read_recordings(logs, mapping)]
+    for recording in recordings:
+        _check_range(recording, arm)
+    return recordings
+
+
+def commanded(recordings: Sequence[Recording], arm: Arm) -> tuple[list[Recording], list[str]]:
+    """Those that can be simulated, and a note on each of the others."""
+    causes = [_unusable(recording, arm) for recording in recordings]
+    notes = [f"{recording.path} {cause}" for recording, cause in zip(recordings, causes, strict=True) if cause]
+    if all(causes):
+        raise InputError(notes[0])
+    return [each for each, cause in zip(recordings, causes, strict=True) if not cause], [f"Left out: {n}" for n in notes]
+
+
+def _unusable(recording: Recording, arm: Arm) -> str | None:
+    commands = [run.command.value for run in recording.runs if run.command is not None and len(run.command.time)]
+    if not commands:
+        return "has no commanded positions to simulate or fit on. If it has them under another name, say so in a mapping."
+    for column, name in enumerate(arm.joints):
+        if not all(np.isfinite(values[:, column]).any() for values in commands):
+            return f"has no commanded positions for {name}."
+    if NEXTSTATE(recording):
+        return "has no real commands to simulate or fit on: each is only the next measurement."
+    if recording.arm and not all(np.allclose(recording.arm.column(gain), arm.column(gain)) for gain in ("kp", "kd")):
+        return f"was recorded with another kp or kd than {arm.name} has. Give the arm file that drove it."
+    return None
+
+
+def _check_range(recording: Recording, arm: Arm) -> None:
+    lower, upper = arm.column("limits.lower"), arm.column("limits.upper")
+    outside = sum(((run.position.value < lower - _PAST_THE_STOP) | (run.position.value > upper + _PAST_THE_STOP)).sum(axis=0) for run in recording.runs)
+    shares = np.asarray(outside) / max(1, sum(len(run.position.time) for run in recording.runs))
+    if shares.max() > _RARELY:
+        joint = int(shares.argmax())
+        raise InputError(
+            f"{recording.path}: {list(arm.joints)[joint]} is outside {arm.name}'s range, {lower[joint]:.2f} to "
+            f"{upper[joint]:.2f} rad, in {shares[joint]:.0%} of the rows. Check the arm, and the mapping's units, signs and offsets."
+        )

@@ -1,0 +1,111 @@
+"""`robopg fit`: an arm file that moves as the logged arm did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from robopg.arm import Arm, load_arm
+from robopg.arrays import Floats
+from robopg.bringup.destination import Destination
+from robopg.offline.blocked import Stretch
+from robopg.offline.evidence import Logs, MappingSource, commanded, of_arm
+from robopg.offline.fitted_arm import NINETY
+from robopg.offline.identification import Identification, identify
+from robopg.offline.shadow import rms
+from robopg.settings import Settings
+
+Interval = tuple[float, float]
+"""90%."""
+
+
+class Fitted(Settings):
+    name: str
+    unit: str
+    declared: float
+    value: float
+    interval: Interval
+
+
+class FitSummary(Settings):
+    heldout_rms_before: float
+    heldout_rms_after: float
+    """Between the measured joints and a simulator that is sent the same commands, rad."""
+    heldout_interval_before: Interval
+    heldout_interval_after: Interval
+    improved: bool
+    """If not, the arm is left as it was declared."""
+    fitted_seconds: float
+    heldout_seconds: float
+    parameters: tuple[Fitted, ...]
+    undetermined: tuple[str, ...]
+    """These are left alone."""
+    set_aside: tuple[Stretch, ...]
+    """Where the arm was blocked. They count neither in the fit nor in its errors."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fit:
+    summary: FitSummary
+    details: Identification
+
+    @property
+    def arm(self) -> Arm:
+        return self.details.arm
+
+
+def fit(
+    logs: Logs,
+    arm: str | Path,
+    out: str | Path | None = None,
+    *,
+    mapping: MappingSource = None,
+    progress: Callable[[float], None] | None = None,
+) -> Fit:
+    """`arm` has the gains that the logs were recorded with. `out` is a new arm file that extends it, or `arm` itself.
+
+    `progress` is told the share of the work that is done.
+    """
+    declared, destination = load_arm(arm), None if out is None else Destination(arm, Path(out))
+    recordings, notes = commanded(of_arm(logs, mapping, declared), declared)
+    found = identify(recordings, declared, progress)
+    if destination:
+        destination.write(found.changes)
+    return Fit(summarised(found, notes + [note for each in recordings for note in each.notes]), found)
+
+
+def summarised(found: Identification, notes: list[str]) -> FitSummary:
+    fitted, reaches = [], NINETY * np.diag(found.estimate.covariance) ** 0.5
+    for each, score, reach, known in zip(found.parameters.all, found.estimate.scores, reaches, found.determined, strict=True):
+        if known and found.changes:
+            low, value, high = each.value(score + np.array([-reach, 0, reach])).tolist()
+            fitted.append(Fitted(name=each.name, unit=each.unit, declared=each.declared, value=value, interval=(low, high)))
+    if not found.changes:
+        notes = ["The fit did no better on the held-out clips, so the arm is left as it was declared.", *notes]
+    elif any(each.name.endswith(".kp") and not 0.5 < each.value / each.declared < 2 for each in fitted):
+        notes = ["A servo's stiffness is far from its kp. Are the arm file's gains those that the logs were recorded with?", *notes]
+    clips = found.held_out
+    return FitSummary(
+        heldout_rms_before=float(rms(found.before)),
+        heldout_rms_after=float(rms(found.after)),
+        heldout_interval_before=_resampled(found.before, found),
+        heldout_interval_after=_resampled(found.after, found),
+        improved=bool(found.changes),
+        fitted_seconds=found.seconds,
+        heldout_seconds=sum(clip.end - clip.start for clip in clips.clips),
+        parameters=tuple(fitted),
+        undetermined=tuple(each.name for each, known in zip(found.parameters.all, found.determined, strict=True) if not known),
+        set_aside=tuple(found.set_aside),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _resampled(errors: Floats, found: Identification) -> Interval:
+    """Of the RMS, by a bootstrap over whole clips."""
+    clip = found.held_out.measured.clip
+    squares, counts = (np.bincount(clip, part) for part in (np.nansum(errors**2, axis=1), np.isfinite(errors).sum(axis=1)))
+    draws = np.random.default_rng(0).integers(len(counts), size=(2000, len(counts)))
+    low, high = np.quantile(squares[draws].sum(axis=1) / np.maximum(counts[draws].sum(axis=1), 1), [0.05, 0.95]) ** 0.5
+    return float(low), float(high)

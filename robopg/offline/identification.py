@@ -1,0 +1,103 @@
+"""From logs to a fitted arm: choose clips, keep some apart, estimate on the rest, and judge on those kept apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arrays import Bools, Floats
+from robopg.errors import InputError
+from robopg.logs.recording import Recording
+from robopg.offline.blocked import Stretch, blocked
+from robopg.offline.clips import Clip, Clips, cut, gathered
+from robopg.offline.estimation import Estimate, Estimator
+from robopg.offline.fitted_arm import changes
+from robopg.offline.parameters import Parameters
+from robopg.offline.shadow import Shadow, rms
+from robopg.settings import merged
+from robopg.simulate.traits import declared_traits
+
+_CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 64, 4
+"""Seconds in a clip; how many of them are used, those with the most motion; and one in how many is kept apart."""
+_STILL = 0.05
+"""A joint whose command never moves further than this shows nothing of itself, rad."""
+_ROUNDS = 4, 3, 2
+
+
+@dataclass(frozen=True)
+class Identification:
+    parameters: Parameters
+    estimate: Estimate
+    determined: Bools
+    changes: dict[str, Any]
+    """To the arm file. None at all if they made the held-out error worse."""
+    arm: Arm
+    held_out: Clips
+    before: Floats
+    after: Floats
+    """The errors there, of the declared arm and of `arm`."""
+    set_aside: list[Stretch]
+    seconds: float
+    """Of the clips that were fitted on."""
+
+
+def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float], None] | None = None) -> Identification:
+    """`report` is told the share of the work that is done."""
+    chosen, parameters, done = _liveliest(recordings, arm), Parameters(arm), count(1)
+    apart = chosen[1::_HELD_OUT]
+    del chosen[1::_HELD_OUT]
+    clips, held_out = gathered(chosen, arm), gathered(apart, arm)
+    moved = dict(zip(arm.joints, np.ptp(clips.measured.command, axis=0) > _STILL, strict=True))
+    if not any(moved.values()):
+        raise InputError(f"{recordings[0].path}: the arm is never told to move. Record a motion with: robopg drive --excite")
+    free = np.array([each.kind == "mass" or moved.get(each.joint or "", True) for each in parameters.all])
+
+    def step() -> None:
+        if report:
+            report(min(1.0, next(done) / (sum(_ROUNDS) + len(_ROUNDS) + 1)))
+
+    shadow, scores, declared = Shadow(arm, clips), np.zeros(len(free)), declared_traits(arm)
+    estimator = Estimator(parameters, shadow, step)
+    scores = estimator.refine(scores, free, _ROUNDS[0])
+    rows, set_aside = blocked(clips, arm, shadow.errors(declared), shadow.errors(parameters.traits(scores)))
+    if len(rows) > len(clips.measured.clip) / 2:
+        raise InputError(
+            f"{recordings[0].path}: the arm is far from its commands most of the time, and no {arm.name} would be. "
+            "Look at it with: robopg inspect"
+        )
+    shadow.clips = clips.without(rows)
+    estimate = estimator.estimate(estimator.refine(scores, free, _ROUNDS[1]))
+    determined = estimate.determined(free)
+    estimate = estimate._replace(scores=estimator.refine(estimate.scores, determined, _ROUNDS[2]))
+
+    found = changes(parameters, estimate, determined)
+    fitted = Arm.parse(merged(arm.model_dump(), found), f"{arm.name}, as fitted")
+    before, after = (Shadow(each, held_out).errors(declared_traits(each)) for each in (arm, fitted))
+    rows, more = blocked(held_out, arm, before, after)
+    before[rows] = after[rows] = np.nan
+    if not rms(after) < rms(before):
+        found, fitted, after = {}, arm, before
+    seconds = sum(clip.end - clip.start for clip in chosen)
+    stretches = sorted(set_aside + more, key=lambda stretch: (stretch.log, stretch.start))
+    return Identification(parameters, estimate, determined, found, fitted, held_out, before, after, stretches, seconds)
+
+
+def _liveliest(recordings: Sequence[Recording], arm: Arm) -> list[Clip]:
+    """Each joint in turn takes the next few clips in which it moves most: the work has a bound, and misses no joint."""
+    clips = list(cut(recordings, _CLIP))
+    if len(clips) < _HELD_OUT:
+        raise InputError(f"{recordings[0].path} is too short: a fit takes {_HELD_OUT * _CLIP:g} s, and is better with two minutes.")
+    moments: dict[Any, list[Floats]] = {}
+    for clip in clips:
+        moments.setdefault(clip.run, []).append(np.linspace(clip.start, clip.end, 16))
+    paths = np.concatenate([run.command.at(np.array(times)) for run, times in moments.items()])
+    travel, chosen = np.abs(np.diff(paths, axis=1)).sum(axis=1), []
+    travel += 1e-3 * travel.mean(axis=1, keepdims=True)
+    for turn in range(min(len(clips), _MOST_CLIPS)):
+        best = int(travel[:, turn // _HELD_OUT % len(arm.joints)].argmax())
+        chosen.append(clips[best])
+        travel[best] = -1
+    return chosen

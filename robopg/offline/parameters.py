@@ -1,0 +1,87 @@
+"""What a fit may change, and how far it expects each value to be from the arm file's.
+
+A fit works on scores: each parameter's distance from the arm file, in standard deviations of that expectation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arrays import Floats
+from robopg.offline.clips import LONGEST_DELAY
+from robopg.simulate.traits import Traits, declared_traits
+
+_FURTHEST = 5.0
+_UNITS = {
+    "delay": "s",
+    "payload": "kg",
+    "mass": "×",
+    "kp": "N·m/rad",
+    "kd": "N·m·s/rad",
+    "armature": "kg·m²",
+    "damping": "N·m·s/rad",
+    "friction": "N·m",
+}
+
+
+class Parameter(NamedTuple):
+    kind: str
+    joint: str | None
+    """None: of the whole arm."""
+    declared: float
+    spread: float
+    floor: float | None = None
+    """None: the spread is of the value. Otherwise it is of log(value + floor), so that a declared zero can still grow."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.joint}.{self.kind}" if self.joint else self.kind
+
+    @property
+    def unit(self) -> str:
+        return _UNITS[self.kind]
+
+    def value(self, score: Floats) -> Floats:
+        if self.floor is None:
+            return np.maximum(self.declared + self.spread * score, 0)
+        return np.maximum((self.declared + self.floor) * np.exp(self.spread * score) - self.floor, 0)
+
+    def bounds(self) -> tuple[float, float]:
+        """Of the score."""
+        if self.floor is None:
+            highest = (LONGEST_DELAY - self.declared) / self.spread if self.kind == "delay" else 2 * _FURTHEST
+            return -self.declared / self.spread, max(highest, 1e-6)
+        zero = np.log(self.floor / (self.declared + self.floor)) / self.spread if self.floor else -np.inf
+        return max(-_FURTHEST, zero), _FURTHEST
+
+
+class Parameters:
+    def __init__(self, arm: Arm) -> None:
+        self.arm, declared = arm, declared_traits(arm)
+        kp, kd = declared.kp[0], declared.kd[0]
+        by_joint = {
+            "mass": (0.2, 0 * kp),
+            "kp": (0.4, 0 * kp),
+            "kd": (0.8, 0 * kp),
+            "armature": (1.0, 0.05 * kd**2 / kp),
+            "damping": (1.0, 0.05 * kd),
+            "friction": (1.0, 0.003 * arm.column("limits.torque")),
+        }
+        self.all = [
+            Parameter("delay", None, arm.delay, 0.03),
+            Parameter("payload", None, arm.payload, 0.1 * arm.column("link.mass").sum()),
+            Parameter("mass", None, 1.0, 0.15, 0.0),
+        ]
+        self._by_joint = list(by_joint)
+        for kind, (spread, floors) in by_joint.items():
+            values = zip(arm.joints, getattr(declared, kind)[0].tolist(), floors.tolist(), strict=True)
+            self.all += [Parameter(kind, joint, value, spread, floor) for joint, value, floor in values]
+
+    def traits(self, scores: Floats) -> Traits:
+        """`scores` is (parameters,), or (arms, parameters)."""
+        delay, payload, mass, *others = (each.value(own) for each, own in zip(self.all, np.atleast_2d(scores).T, strict=True))
+        parts = dict(zip(self._by_joint, np.split(np.transpose(others), len(self._by_joint), axis=1), strict=True))
+        parts["mass"] = parts["mass"] * mass[:, None]
+        lag = declared_traits(self.arm).lag + (np.minimum(delay, max(LONGEST_DELAY, self.arm.delay)) - self.arm.delay) * self.arm.rate
+        return Traits(**parts, payload=payload, lag=lag)
