@@ -102,10 +102,13 @@ class Encoder(Settings):
 
 
 class Response(Settings):
-    """The shares of kp and kd that a servo really delivers."""
+    """What a servo really does with its command."""
 
     kp: Annotated[float, Field(ge=0.01, le=100)] = 1.0
     kd: Annotated[float, Field(ge=0.01, le=100)] = 1.0
+    """The shares of these gains that it delivers."""
+    bias: Annotated[float, Field(ge=-0.5, le=0.5)] = 0.0
+    """How far from its command it would come to rest with no load or friction, rad."""
 
 
 class Joint(Settings):

@@ -189,7 +189,7 @@ class Physics:
         response = self._responses[joint]
         kp, kd = target.kp * response.kp * self._gains, target.kd * response.kd * self._gains
         self._kp[joint], self._bias[joint, 1], self._bias[joint, 2] = target.kp, -kp, -kd
-        self._control[joint] = kp * target.position + kd * target.velocity + target.torque
+        self._control[joint] = kp * (target.position + response.bias) + kd * target.velocity + target.torque
         most = min(target.most_torque, self._most_torque[joint])
         self._torque_range[joint, 0], self._torque_range[joint, 1] = -most, most
         if self._brakes:

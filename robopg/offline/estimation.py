@@ -1,6 +1,7 @@
 """The likeliest parameters given some clips, and how sure they are: least squares with a prior, as Laplace has it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _OUTLIER = 3.0
 """Errors beyond this many times the usual count by their size, not by its square."""
 _STEP = 0.02
 """For finite differences, in scores. A much smaller one would see only single sticks and slips."""
+_SETTLED = 0.05
 _DETERMINED = 0.7
 """The data must leave less than this share of a parameter's doubt."""
 
@@ -47,49 +49,48 @@ class Estimator:
         self._bounds = np.array([each.bounds() for each in parameters.all]).T
 
     def refine(self, scores: Floats, free: Bools, rounds: int) -> Floats:
-        """Move the `free` scores. The others go back to the arm file's."""
-        weighted, result = self._weighted(scores), np.where(free, scores, 0.0)
-
-        def residuals(columns: Floats) -> Floats:
-            trials = np.tile(result, (columns.shape[1], 1))
-            trials[:, free] = columns.T
-            return np.vstack([np.transpose([weighted(trial) for trial in trials]), columns])
-
-        if free.any():
-            result[free], _ = minimize.least_squares(
-                result[free],
-                residuals,
+        """Move the `free` scores. The others go back to the arm file's. The errors are weighed anew in each round."""
+        scores = np.where(free, scores, 0.0)
+        for _ in range(rounds if free.any() else 0):
+            before = scores[free]
+            scores[free], _ = minimize.least_squares(
+                before,
+                partial(_residuals, self._weighted(scores), free),
                 list(self._bounds[:, free]),
                 eps=_STEP,
                 mu_min=1.0,
-                mu_factor=4.0,
-                xtol=_STEP,
-                max_iter=rounds,
+                mu_factor=10.0,
+                max_iter=1,
                 verbose=minimize.Verbosity.SILENT,
-                iter_callback=lambda _: self._step(),
             )
-        return result
+            self._step()
+            if np.abs(scores[free] - before).max() < _SETTLED:
+                break
+        return scores
 
     def estimate(self, scores: Floats) -> Estimate:
-        """By central differences half a step wide of the doubt that is typical, so that roughness is not taken for information."""
-        weighted = self._weighted(scores)
-        steps = np.diag(np.where(scores + 5 * _STEP > self._bounds[1], -5 * _STEP, 5 * _STEP))
-        here = weighted(scores)
+        """The steps are wide, so that the roughness of friction is not taken for information."""
+        weighted, wide = self._weighted(scores), 5 * _STEP
+        here, steps = weighted(scores), np.diag(np.where(scores + wide > self._bounds[1], -wide, wide))
         slopes = np.array([(weighted(scores + step) - here) / step.sum() for step in steps])
         self._step()
         return Estimate(scores, slopes @ slopes.T)
 
     def _weighted(self, scores: Floats) -> Callable[[Floats], Floats]:
-        """Errors whose squares sum to the number of independent ones, at `scores`."""
+        """Errors whose squares sum to about the number of independent ones, at `scores`."""
         shadow, traits, arm = self._shadow, self._parameters.traits, self._parameters.arm
         errors = shadow.errors(traits(scores))
         compared = np.isfinite(errors)
-        usual = max(rms(np.minimum(abs(errors), _OUTLIER * rms(errors))), arm.column("encoder.step").mean() / 4)
+        sizes = abs(errors[compared])
+        usual = max(rms(np.minimum(sizes, _OUTLIER * rms(sizes))), arm.column("encoder.step").mean() / 4)
         seconds = sum(clip.end - clip.start for clip in shadow.clips.clips) * compared.any(axis=1).mean()
-        weight = min(1.0, seconds / _MEMORY * len(arm.joints) / compared.sum()) ** 0.5
+        independent = min(1.0, seconds / _MEMORY * len(arm.joints) / len(sizes))
+        weights = np.sqrt(independent / np.hypot(1, sizes / (_OUTLIER * usual))) / usual
+        return lambda trial: weights * shadow.errors(traits(trial))[compared]
 
-        def weighted(trial: Floats) -> Floats:
-            sizes = shadow.errors(traits(trial))[compared] / usual
-            return weight * sizes * np.sqrt(2 / (1 + np.hypot(1, sizes / _OUTLIER)))
 
-        return weighted
+def _residuals(weighted: Callable[[Floats], Floats], free: Bools, columns: Floats) -> Floats:
+    """For each column of free scores, the errors and then the prior."""
+    trials = np.zeros((columns.shape[1], len(free)))
+    trials[:, free] = columns.T
+    return np.hstack([[weighted(trial) for trial in trials], columns.T]).T

@@ -19,10 +19,12 @@ def changes(parameters: Parameters, estimate: Estimate, determined: Bools) -> di
     known = {each.name: float(each.value(score)) for each, score, yes in zip(parameters.all, estimate.scores, determined, strict=True) if yes}
     joints: dict[str, Any] = {}
     for (name, joint), scale in zip(arm.joints.items(), traits.mass[0].tolist(), strict=True):
-        tables = {
+        own = {each.kind: known[each.name] for each in parameters.all if each.joint == name and each.name in known}
+        units = {"kp": joint.kp, "kd": joint.kd, "bias": 1.0}
+        tables: dict[str, dict[str, Any]] = {
             "link": {"mass": _rounded(joint.link.mass * scale), "inertia": [x * scale for x in joint.link.inertia]} if scale != 1 else {},
-            "response": {g: _rounded(known[f"{name}.{g}"] / getattr(joint, g)) for g in ("kp", "kd") if f"{name}.{g}" in known},
-            "drivetrain": {kind: _rounded(known[f"{name}.{kind}"]) for kind, _ in joint.drivetrain if f"{name}.{kind}" in known},
+            "response": {kind: _rounded(own[kind] / unit) for kind, unit in units.items() if kind in own},
+            "drivetrain": {kind: _rounded(own[kind]) for kind, _ in joint.drivetrain if kind in own},
         }
         if joint.drivetrain_alternative:
             tables["drivetrain_alternative"] = tables["drivetrain"]

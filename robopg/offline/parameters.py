@@ -12,13 +12,15 @@ from robopg.arrays import Floats
 from robopg.offline.clips import LONGEST_DELAY
 from robopg.simulate.traits import Traits, declared_traits
 
-_FURTHEST = 5.0
+_FURTHEST = 4.0
+_RANGES = {"delay": (0, LONGEST_DELAY), "payload": (0, 1000), "bias": (-0.25, 0.25)}
 _UNITS = {
     "delay": "s",
     "payload": "kg",
     "mass": "×",
     "kp": "N·m/rad",
     "kd": "N·m·s/rad",
+    "bias": "rad",
     "armature": "kg·m²",
     "damping": "N·m·s/rad",
     "friction": "N·m",
@@ -43,15 +45,16 @@ class Parameter(NamedTuple):
         return _UNITS[self.kind]
 
     def value(self, score: Floats) -> Floats:
+        score = np.clip(score, *self.bounds())
         if self.floor is None:
-            return np.maximum(self.declared + self.spread * score, 0)
+            return self.declared + self.spread * score
         return np.maximum((self.declared + self.floor) * np.exp(self.spread * score) - self.floor, 0)
 
     def bounds(self) -> tuple[float, float]:
         """Of the score."""
         if self.floor is None:
-            highest = (LONGEST_DELAY - self.declared) / self.spread if self.kind == "delay" else 2 * _FURTHEST
-            return -self.declared / self.spread, max(highest, 1e-6)
+            lowest, highest = _RANGES[self.kind]
+            return (lowest - self.declared) / self.spread, max((highest - self.declared) / self.spread, 1e-9)
         zero = np.log(self.floor / (self.declared + self.floor)) / self.spread if self.floor else -np.inf
         return max(-_FURTHEST, zero), _FURTHEST
 
@@ -64,6 +67,7 @@ class Parameters:
             "mass": (0.2, 0 * kp),
             "kp": (0.4, 0 * kp),
             "kd": (0.8, 0 * kp),
+            "bias": (0.02, None),
             "armature": (1.0, 0.05 * kd**2 / kp),
             "damping": (1.0, 0.05 * kd),
             "friction": (1.0, 0.003 * arm.column("limits.torque")),
@@ -75,7 +79,7 @@ class Parameters:
         ]
         self._by_joint = list(by_joint)
         for kind, (spread, floors) in by_joint.items():
-            values = zip(arm.joints, getattr(declared, kind)[0].tolist(), floors.tolist(), strict=True)
+            values = zip(arm.joints, getattr(declared, kind)[0].tolist(), [None] * len(kp) if floors is None else floors.tolist(), strict=True)
             self.all += [Parameter(kind, joint, value, spread, floor) for joint, value, floor in values]
 
     def traits(self, scores: Floats) -> Traits:
@@ -83,5 +87,5 @@ class Parameters:
         delay, payload, mass, *others = (each.value(own) for each, own in zip(self.all, np.atleast_2d(scores).T, strict=True))
         parts = dict(zip(self._by_joint, np.split(np.transpose(others), len(self._by_joint), axis=1), strict=True))
         parts["mass"] = parts["mass"] * mass[:, None]
-        lag = declared_traits(self.arm).lag + (np.minimum(delay, max(LONGEST_DELAY, self.arm.delay)) - self.arm.delay) * self.arm.rate
+        lag = declared_traits(self.arm).lag + (delay - self.arm.delay) * self.arm.rate
         return Traits(**parts, payload=payload, lag=lag)

@@ -31,6 +31,7 @@ class Mechanisms:
         batch.expand("dof_damping")[:] = traits.damping
         batch.expand("dof_frictionloss")[:] = traits.friction
         batch.expand("actuator_biasprm")[..., 1:3] = -np.stack([traits.kp, traits.kd], axis=-1)
+        batch.expand("actuator_biasprm")[..., 0] = traits.kp * traits.bias
         batch.set_const()
         batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         batch.bind("qpos")[:], batch.bind("qvel")[:] = position, velocity
