@@ -151,6 +151,8 @@ class Arm(Settings):
     """A point mass there, kg."""
     delay: Annotated[float, Field(ge=0, le=1)] = unstored(0.0)
     """From a command on the bus to its effect, s. It comes on top of a policy's own delay."""
+    creep: Annotated[float, Field(ge=1e-4, le=0.5)] = unstored(0.1)
+    """How much dry friction gives under a load that it should hold: 1 − MuJoCo's impedance. Real gears hardly do."""
     randomisation: Randomisation = unstored(Randomisation())
     goal_box: Box
     """Where the reach task puts its starts and goals."""

@@ -30,7 +30,7 @@ def changes(parameters: Parameters, estimate: Estimate, determined: Bools) -> di
             tables["drivetrain_alternative"] = tables["drivetrain"]
         if tables := {key: table for key, table in tables.items() if table}:
             joints[name] = tables
-    whole = {name: _rounded(known[name]) for name in ("payload", "delay") if name in known}
+    whole = {name: _rounded(known[name]) for name in ("payload", "delay", "creep") if name in known}
     return whole | {"randomisation": _ranges(parameters, estimate, known), "joints": joints}
 
 

@@ -20,10 +20,11 @@ from robopg.offline.shadow import Shadow, rms
 from robopg.settings import merged
 from robopg.simulate.traits import declared_traits
 
-_CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 64, 4
+_CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 48, 4
 """Seconds in a clip; how many of them are used, those with the most motion; and one in how many is kept apart."""
 _STILL = 0.05
-"""A joint whose command never moves further than this shows nothing of itself, rad."""
+_OF_MOTION = "kd", "armature", "damping"
+"""A joint whose command never moves further than that, rad, shows nothing of these."""
 _ROUNDS = 4, 3, 2
 
 
@@ -53,7 +54,7 @@ def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float]
     moved = dict(zip(arm.joints, np.ptp(clips.measured.command, axis=0) > _STILL, strict=True))
     if not any(moved.values()):
         raise InputError(f"{recordings[0].path}: the arm is never told to move. Record a motion with: robopg drive --excite")
-    free = np.array([each.kind == "mass" or moved.get(each.joint or "", True) for each in parameters.all])
+    free = np.array([each.kind not in _OF_MOTION or moved.get(each.joint or "", True) for each in parameters.all])
 
     def step() -> None:
         if report:

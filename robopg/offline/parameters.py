@@ -13,10 +13,11 @@ from robopg.offline.clips import LONGEST_DELAY
 from robopg.simulate.traits import Traits, declared_traits
 
 _FURTHEST = 4.0
-_RANGES = {"delay": (0, LONGEST_DELAY), "payload": (0, 1000), "bias": (-0.25, 0.25)}
+_RANGES = {"delay": (0, LONGEST_DELAY), "payload": (0, 1000), "bias": (-0.25, 0.25), "creep": (2e-4, 0.2)}
 _UNITS = {
     "delay": "s",
     "payload": "kg",
+    "creep": "",
     "mass": "×",
     "kp": "N·m/rad",
     "kd": "N·m·s/rad",
@@ -52,11 +53,13 @@ class Parameter(NamedTuple):
 
     def bounds(self) -> tuple[float, float]:
         """Of the score."""
+        ends = np.array(_RANGES.get(self.kind, (0, np.inf)))
         if self.floor is None:
-            lowest, highest = _RANGES[self.kind]
-            return (lowest - self.declared) / self.spread, max((highest - self.declared) / self.spread, 1e-9)
-        zero = np.log(self.floor / (self.declared + self.floor)) / self.spread if self.floor else -np.inf
-        return max(-_FURTHEST, zero), _FURTHEST
+            lowest, highest = (ends - self.declared) / self.spread
+        else:
+            logs = np.log(np.maximum((ends + self.floor) / (self.declared + self.floor), 1e-9))
+            lowest, highest = np.clip(logs / self.spread, -_FURTHEST, _FURTHEST)
+        return min(lowest, 0.0), max(highest, 1e-9)
 
 
 class Parameters:
@@ -65,7 +68,7 @@ class Parameters:
         kp, kd = declared.kp[0], declared.kd[0]
         by_joint = {
             "mass": (0.2, 0 * kp),
-            "kp": (0.4, 0 * kp),
+            "kp": (0.3, 0 * kp),
             "kd": (0.8, 0 * kp),
             "bias": (0.02, None),
             "armature": (1.0, 0.05 * kd**2 / kp),
@@ -75,6 +78,7 @@ class Parameters:
         self.all = [
             Parameter("delay", None, arm.delay, 0.03),
             Parameter("payload", None, arm.payload, 0.1 * arm.column("link.mass").sum()),
+            Parameter("creep", None, arm.creep, 2.5, 0.0),
             Parameter("mass", None, 1.0, 0.15, 0.0),
         ]
         self._by_joint = list(by_joint)
@@ -84,8 +88,8 @@ class Parameters:
 
     def traits(self, scores: Floats) -> Traits:
         """`scores` is (parameters,), or (arms, parameters)."""
-        delay, payload, mass, *others = (each.value(own) for each, own in zip(self.all, np.atleast_2d(scores).T, strict=True))
+        delay, payload, creep, mass, *others = (each.value(own) for each, own in zip(self.all, np.atleast_2d(scores).T, strict=True))
         parts = dict(zip(self._by_joint, np.split(np.transpose(others), len(self._by_joint), axis=1), strict=True))
         parts["mass"] = parts["mass"] * mass[:, None]
         lag = declared_traits(self.arm).lag + (delay - self.arm.delay) * self.arm.rate
-        return Traits(**parts, payload=payload, lag=lag)
+        return Traits(**parts, creep=creep, payload=payload, lag=lag)

@@ -30,6 +30,8 @@ class Mechanisms:
         batch.expand("dof_armature")[:] = traits.armature
         batch.expand("dof_damping")[:] = traits.damping
         batch.expand("dof_frictionloss")[:] = traits.friction
+        batch.expand("dof_solimp")[..., 0] = 1 - traits.creep[:, None]
+        batch.expand("dof_solimp")[..., 1] = 1 - traits.creep[:, None] / 2
         batch.expand("actuator_biasprm")[..., 1:3] = -np.stack([traits.kp, traits.kd], axis=-1)
         batch.expand("actuator_biasprm")[..., 0] = traits.kp * traits.bias
         batch.set_const()

@@ -44,6 +44,7 @@ def arm_spec(arm: Arm, timestep: float) -> mujoco.MjSpec:
             armature=drivetrain.armature,
             damping=drivetrain.damping,
             frictionloss=drivetrain.friction,
+            solimp_friction=[1 - arm.creep, 1 - arm.creep / 2, 0.001, 0.5, 2],
         )
         servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE

@@ -9,7 +9,7 @@ from robopg.arrays import Floats
 
 
 class Traits(NamedTuple):
-    """Each is (arms, joints), but for the last two, which are (arms,). One row may stand for all arms."""
+    """Each is (arms, joints), but for the last three, which are (arms,). One row may stand for all arms."""
 
     mass: Floats
     """Times each link's mass and inertia."""
@@ -20,6 +20,7 @@ class Traits(NamedTuple):
     kd: Floats
     """The gains that the servos deliver."""
     bias: Floats
+    creep: Floats
     payload: Floats
     """All of it, kg."""
     lag: Floats
@@ -31,7 +32,7 @@ def declared_traits(arm: Arm) -> Traits:
     drivetrain = (arm.estimates(name).mean(axis=0) for name in ("armature", "damping", "friction"))
     # A real servo holds each command through its tick, and so trails by half of one. A step of the simulator does not.
     lag = arm.delay * arm.rate + 0.5
-    parts = np.ones(len(arm.joints)), *drivetrain, *arm.gains(), arm.column("response.bias"), arm.payload, lag
+    parts = np.ones(len(arm.joints)), *drivetrain, *arm.gains(), arm.column("response.bias"), arm.creep, arm.payload, lag
     return Traits(*(np.array([part]) for part in parts))
 
 
@@ -53,4 +54,5 @@ def drawn_traits(arm: Arm, ranges: Randomisation, count: int, rng: np.random.Gen
     lag = rng.integers(shortest, longest + 1, count).astype(float)
     lightest, heaviest = (max(0.0, arm.payload + more) for more in ranges.payload)
     payload = rng.uniform(lightest, heaviest, count) if lightest < heaviest else np.full(count, lightest)
-    return Traits(mass, armature, damping, friction, kp, kd, arm.column("response.bias")[None], payload, lag)
+    bias, creep = arm.column("response.bias")[None], np.array([arm.creep])
+    return Traits(mass, armature, damping, friction, kp, kd, bias, creep, payload, lag)
