@@ -20,7 +20,7 @@ class Inertials(NamedTuple):
 
     def carrying(self, load: Floats, point: ArrayLike) -> "Inertials":
         """With a point mass added to each, by the parallel-axis theorem."""
-        lever, share = point - self.center, load / (self.mass + load)
+        lever, share = np.subtract(point, self.center), load / (self.mass + load)
         spread = np.vecdot(lever, lever)[..., None] * np.equal(_ROWS, _COLUMNS)
         spread -= lever[..., _ROWS] * lever[..., _COLUMNS]
         added = (self.mass * share)[..., None] * spread

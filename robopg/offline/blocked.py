@@ -27,10 +27,10 @@ class Found(NamedTuple):
 
 
 def blocked(clips: Clips, arm: Arm, *errors: Floats) -> Found:
-    """Where each of several simulations is further from the arm than its `tracking` limit, and nearer to the command."""
+    """Where each of several simulations is further from the arm than half its `tracking` limit, and nearer to the command."""
     measured = clips.measured
     behind = measured.command - measured.position
-    astray = np.all([(abs(each) > arm.column("limits.tracking")) & (abs(behind - each) < abs(behind)) for each in errors], 0)
+    astray = np.all([(abs(each) > arm.column("limits.tracking") / 2) & (abs(behind - each) < abs(behind)) for each in errors], 0)
     return stretches(clips, arm, astray, _MARGIN)
 
 

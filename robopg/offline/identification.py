@@ -25,7 +25,8 @@ _CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 48, 4
 _STILL = 0.05
 _OF_MOTION = "kd", "armature", "damping"
 """A joint whose command never moves further than that, rad, shows nothing of these."""
-_ROUNDS = 4, 3, 2
+_ROUNDS, _LAST_ROUNDS = (3, 2, 2), 2
+_MOST_BLOCKED = 0.7
 
 
 @dataclass(frozen=True)
@@ -58,21 +59,24 @@ def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float]
 
     def step() -> None:
         if report:
-            report(min(1.0, next(done) / (sum(_ROUNDS) + len(_ROUNDS) + 1)))
+            report(min(1.0, next(done) / (sum(_ROUNDS) + 1 + _LAST_ROUNDS)))
 
     shadow, scores, declared = Shadow(arm, clips), np.zeros(len(free)), declared_traits(arm)
     estimator = Estimator(parameters, shadow, step)
-    scores = estimator.refine(scores, free, _ROUNDS[0])
-    rows, set_aside = blocked(clips, arm, shadow.errors(declared), shadow.errors(parameters.traits(scores)))
-    if len(rows) > len(clips.measured.clip) / 2:
-        raise InputError(
-            f"{recordings[0].path}: the arm is far from its commands most of the time, and no {arm.name} would be. "
-            "Look at it with: robopg inspect"
-        )
-    shadow.clips = clips.without(rows)
-    estimate = estimator.estimate(estimator.refine(scores, free, _ROUNDS[1]))
+    unfitted, set_aside = shadow.errors(declared), []
+    for rounds in _ROUNDS:  # a first fit bends towards a blocked stretch, and hides part of it
+        scores = estimator.refine(scores, free, rounds)
+        shadow.clips = clips
+        rows, set_aside = blocked(clips, arm, unfitted, shadow.errors(parameters.traits(scores)))
+        if len(rows) > _MOST_BLOCKED * len(clips.measured.clip):
+            raise InputError(
+                f"{recordings[0].path}: the arm is far from its commands most of the time, and no {arm.name} would be. "
+                "Look at it with: robopg inspect"
+            )
+        shadow.clips = clips.without(rows)
+    estimate = estimator.estimate(scores)
     determined = estimate.determined(free)
-    estimate = estimate._replace(scores=estimator.refine(estimate.scores, determined, _ROUNDS[2]))
+    estimate = estimate._replace(scores=estimator.refine(scores, determined, _LAST_ROUNDS))
 
     found = changes(parameters, estimate, determined)
     fitted = Arm.parse(merged(arm.model_dump(), found), f"{arm.name}, as fitted")
