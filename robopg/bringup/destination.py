@@ -1,4 +1,4 @@
-"""Writing a calibration into the user's arm file."""
+"""Writing a calibration or a fit into the user's arm file."""
 
 import os
 import tomllib
@@ -16,7 +16,7 @@ from robopg.settings import merged
 
 
 def changed(arm: Arm, changes: Mapping[str, Any]) -> Arm:
-    return Arm.parse(merged(arm.model_dump(), changes), f"{arm.name}, as calibrated")
+    return Arm.parse(merged(arm.model_dump(), changes), f"{arm.name}, as changed")
 
 
 class Destination:
@@ -58,7 +58,7 @@ class Destination:
 
     def _check_free(self) -> None:
         if not self._in_place and os.path.lexists(self.path):
-            raise InputError(f"{self.path} exists. To calibrate it again, give it as the arm: --arm {self.path}")
+            raise InputError(f"{self.path} exists. Choose another name or, to change it, give it as the arm too.")
 
 
 def _lay_over(table: MutableMapping[str, Any], changes: Mapping[str, Any], inline: bool = False) -> dict[str, Any]:

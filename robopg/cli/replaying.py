@@ -1,19 +1,88 @@
-"""replay."""
+"""replay, fit and rank."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from robopg.cli.output import Json, show
+from robopg.cli.log_options import Logs, reads_logs
+from robopg.cli.output import ArmName, Json, Report, Seed, progress_bar, report_writer, show
+from robopg.errors import InputError, RobopgError
+
+if TYPE_CHECKING:
+    from robopg.logs import LogMapping
 
 
+@reads_logs
 def replay(
-    log: Annotated[Path, Argument(metavar="LOG", help="A drive's log, or a folder of them.")],
-    policy: Annotated[Path, Option(metavar="FILE")],
+    logs: Logs,
+    mapping: "LogMapping",
+    policy: Annotated[Path | None, Option(metavar="FILE", help="Without one, only simulate.")] = None,
+    arm: Annotated[str | None, Option("--arm", metavar="ARM", help="The logged arm; by default a drive's, or the policy's.")] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
-    """Run a policy on logged states, and compare its actions with the logged ones."""
-    from robopg.offline import replay
+    """Run a policy on logged states, and the logged commands on a simulator."""
+    from robopg import offline
 
-    show(replay(log, policy).model_dump(), as_json)
+    write = report_writer(report)
+    if policy:
+        result: offline.Replay | offline.Resimulation = offline.replay(logs, policy, arm=arm, mapping=mapping)
+    elif arm:
+        result = offline.resimulate(logs, arm, mapping)
+    else:
+        raise InputError("Give a --policy to run on the logged states, or an --arm to simulate, or both.")
+    write(result)
+    show(result.model_dump(), as_json)
+
+
+@reads_logs
+def fit(
+    logs: Logs,
+    mapping: "LogMapping",
+    arm: ArmName,
+    out: Annotated[Path, Option(metavar="FILE", help="The new arm file.")],
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Fit an arm's delay, gains, friction and load to logs."""
+    from robopg.offline import fit
+
+    write = report_writer(report)
+    with progress_bar("Fitting") as progress:
+        result = fit(logs, arm, out, mapping=mapping, progress=progress)
+    write(result)
+    lines = [f"{it.name} = {it.value:.4g} {it.unit}, {it.interval[0]:.4g} to {it.interval[1]:.4g}" for it in result.parameters]
+    readable = {} if as_json else {"parameters": lines, "undetermined": ", ".join(result.undetermined) or None}
+    show(result.model_dump() | readable | {"out": out}, as_json)
+
+
+@reads_logs
+def rank(
+    policies: Annotated[list[Path], Argument(metavar="POLICY...")],
+    logs: Annotated[list[Path], Option(metavar="LOG", help="A log of any format, or a folder. May be repeated.")],
+    mapping: "LogMapping",
+    arm: ArmName,
+    threshold: Annotated[float | None, Option(help="Exit 1 unless every policy surely succeeds this often.")] = None,
+    episodes: Annotated[int, Option(help="The most starts and goals to use.")] = 128,
+    seed: Seed = 0,
+    cluster: Annotated[str | None, Option(metavar="ADDR", help="A Dask scheduler to run the policies on.")] = None,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Predict what each policy would do on the logged arm."""
+    from robopg.offline import rank
+
+    write = report_writer(report)
+    with progress_bar("Ranking") as progress:
+        settings = {"threshold": threshold, "episodes": episodes, "seed": seed, "cluster": cluster}
+        result = rank(policies, logs, arm, mapping=mapping, progress=progress, **settings)  # type: ignore[arg-type]
+    write(result)
+    lines = [
+        f"{it.policy}: success {it.success_rate:.0%} ({it.success_interval[0]:.0%} to {it.success_interval[1]:.0%}), "
+        f"return {it.mean_return:.1f} ({it.return_interval[0]:.1f} to {it.return_interval[1]:.1f})"
+        for it in result.ranking
+    ]
+    show(result.model_dump() | ({} if as_json else {"ranking": lines}), as_json)
+    if failed := [it.policy for it in result.ranking if it.passes is False]:
+        raise RobopgError(f"Not surely at {threshold:.0%} success or more: {', '.join(failed)}.")

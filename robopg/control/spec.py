@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from robopg.arm import Arm
+from robopg.arrays import Floats
 from robopg.control.observation import Term
 from robopg.settings import Settings
 
@@ -28,6 +30,10 @@ class JointSpeedChannel(Settings):
     curve: Literal["signed_square"] = "signed_square"
     scale: tuple[PositiveFloat, ...]
     """rad/s."""
+
+    def action_for(self, speed: Floats) -> Floats:
+        """The action that asks for a speed, or for as much of it as any can."""
+        return np.sign(speed) * np.sqrt(np.minimum(np.abs(speed) / self.scale, 1))
 
 
 class Timing(Settings):

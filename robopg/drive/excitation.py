@@ -59,7 +59,7 @@ class Excitation:
         shake = np.minimum(_SHAKE * arm.column("limits.acceleration") / self._spins, 0.2 * self._limit)
         self._shakes = speed * shake * (np.arange(legs) % 3 > 0)[:, None]
         self._period, self._seconds, self._homeward_pace = control.period, seconds, speed * _PACES[1]
-        self._time, self._homeward = 0.0, False
+        self._channel, self._time, self._homeward = control.action, 0.0, False
         self._answers: dict[int, Answer] = {}
 
     def send(self, sequence: int, state: ArmState) -> None:
@@ -72,8 +72,7 @@ class Excitation:
         else:
             shake = self._shakes[int(leg)] * np.sin(self._spins[int(leg)] * into)
             velocity = self._towards(self._poses[int(leg)] - position, self._paces[int(leg)]) + shake
-        action = np.sign(velocity) * np.sqrt(np.abs(velocity) / self._limit)
-        self._answers = {sequence: Answer(action.astype(np.float32), 0.0)}
+        self._answers = {sequence: Answer(self._channel.action_for(velocity).astype(np.float32), 0.0)}
 
     def poll(self, sequence: int) -> Answer | None:
         return self._answers.get(sequence)

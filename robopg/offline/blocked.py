@@ -15,6 +15,8 @@ _MARGIN = 0.5
 
 class Stretch(Settings):
     log: str
+    run: int
+    """Which of its unbroken stretches, from 0. In most formats those are its episodes."""
     start: float
     end: float
     """On the log's clock, s."""
@@ -41,7 +43,7 @@ def stretches(clips: Clips, arm: Arm, marked: Bools, margin: float) -> Found:
     runs = {clip.run: clip.recording for clip in clips.clips}
     numbers = {run: number for number, run in enumerate(runs)}
     of_row = np.array([numbers[clip.run] for clip in clips.clips])[measured.clip]
-    for number, recording in enumerate(runs.values()):
+    for number, (run, recording) in enumerate(runs.items()):
         own = np.flatnonzero(of_row == number)
         own = own[np.argsort(times[own], kind="stable")]
         hits, clock = own[marked[own].any(axis=1)], times[own]
@@ -49,5 +51,16 @@ def stretches(clips: Clips, arm: Arm, marked: Bools, margin: float) -> Found:
             start, end = max(times[group[0]] - margin, clock[0]), min(times[group[-1]] + margin, clock[-1])
             rows.append(own[np.searchsorted(clock, start) : np.searchsorted(clock, end, side="right")])
             joints = tuple(names[marked[group].any(axis=0)].tolist())
-            found.append(Stretch(log=str(recording.path), start=start, end=end, joints=joints))
+            found.append(Stretch(log=str(recording.path), run=recording.runs.index(run), start=start, end=end, joints=joints))
     return Found(np.concatenate(rows), found)
+
+
+def merged_stretches(found: list[Stretch]) -> tuple[Stretch, ...]:
+    """In order, with those that overlap as one."""
+    merged: list[Stretch] = []
+    for each in sorted(found, key=lambda stretch: (stretch.log, stretch.run, stretch.start)):
+        if merged and (last := merged[-1]).log == each.log and last.run == each.run and last.end >= each.start:
+            joints = tuple(dict.fromkeys(last.joints + each.joints))
+            each = merged.pop().model_copy(update={"end": max(last.end, each.end), "joints": joints})
+        merged.append(each)
+    return tuple(merged)

@@ -26,6 +26,8 @@ class Estimate(NamedTuple):
     scores: Floats
     information: Floats
     """What the data alone says of the scores, as the inverse of a covariance."""
+    misfit: float
+    """The sum of the squared errors, in the same units."""
 
     @property
     def covariance(self) -> Floats:
@@ -74,7 +76,7 @@ class Estimator:
         here, steps = weighted(scores), np.diag(np.where(scores + wide > self._bounds[1], -wide, wide))
         slopes = np.array([(weighted(scores + step) - here) / step.sum() for step in steps])
         self._step()
-        return Estimate(scores, slopes @ slopes.T)
+        return Estimate(scores, slopes @ slopes.T, here @ here)
 
     def _weighted(self, scores: Floats) -> Callable[[Floats], Floats]:
         """Errors whose squares sum to about the number of independent ones, at `scores`."""

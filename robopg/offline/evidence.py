@@ -1,25 +1,22 @@
 """Logs as a simulator needs them: of one arm, in SI units, with real commands."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
 from robopg.arm import Arm
 from robopg.errors import InputError
-from robopg.logs import LogMapping, on_arm, read_recordings
-from robopg.logs.recording import Recording
-
-Logs = str | Path | Iterable[str | Path]
-MappingSource = LogMapping | str | Path | None
+from robopg.logs import MappingSource, Recording, each_recording, on_arm
+from robopg.logs.opening import Paths
+from robopg.offline.findings_shim import commands_are_next_states
 
 _PAST_THE_STOP, _RARELY = 0.2, 0.05
 
 
-def of_arm(logs: Logs, mapping: MappingSource, arm: Arm) -> list[Recording]:
-    recordings = [on_arm(recording, arm) for recording in read_recordings(logs, mapping)]
+def of_arm(logs: Paths, mapping: MappingSource, arm: Arm) -> list[Recording]:
+    recordings = [on_arm(recording, arm) for recording in each_recording(logs, mapping)]
     for recording in recordings:
-        _check_range(recording, arm)
+        check_range(recording, arm)
     return recordings
 
 
@@ -39,14 +36,14 @@ def _unusable(recording: Recording, arm: Arm) -> str | None:
     for column, name in enumerate(arm.joints):
         if not all(np.isfinite(values[:, column]).any() for values in commands):
             return f"has no commanded positions for {name}."
-    if NEXTSTATE(recording):
+    if commands_are_next_states(recording):
         return "has no real commands to simulate or fit on: each is only the next measurement."
     if recording.arm and not all(np.allclose(recording.arm.column(gain), arm.column(gain)) for gain in ("kp", "kd")):
         return f"was recorded with another kp or kd than {arm.name} has. Give the arm file that drove it."
     return None
 
 
-def _check_range(recording: Recording, arm: Arm) -> None:
+def check_range(recording: Recording, arm: Arm) -> None:
     lower, upper = arm.column("limits.lower"), arm.column("limits.upper")
     outside = sum(((run.position.value < lower - _PAST_THE_STOP) | (run.position.value > upper + _PAST_THE_STOP)).sum(axis=0) for run in recording.runs)
     shares = np.asarray(outside) / max(1, sum(len(run.position.time) for run in recording.runs))

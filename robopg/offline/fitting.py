@@ -1,16 +1,19 @@
 """`robopg fit`: an arm file that moves as the logged arm did."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, InstanceOf
 
 from robopg.arm import Arm, load_arm
 from robopg.arrays import Floats
 from robopg.bringup.destination import Destination
 from robopg.offline.blocked import Stretch
-from robopg.offline.evidence import Logs, MappingSource, commanded, of_arm
+from robopg.logs import MappingSource
+from robopg.logs.opening import Paths
+from robopg.offline.evidence import commanded, of_arm
 from robopg.offline.fitted_arm import NINETY
 from robopg.offline.identification import Identification, identify
 from robopg.offline.shadow import rms
@@ -28,7 +31,7 @@ class Fitted(Settings):
     interval: Interval
 
 
-class FitSummary(Settings):
+class Fit(Settings):
     heldout_rms_before: float
     heldout_rms_after: float
     """Between the measured joints and a simulator that is sent the same commands, rad."""
@@ -44,12 +47,7 @@ class FitSummary(Settings):
     set_aside: tuple[Stretch, ...]
     """Where the arm was blocked. They count neither in the fit nor in its errors."""
     notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Fit:
-    summary: FitSummary
-    details: Identification
+    details: Annotated[InstanceOf[Identification], Field(exclude=True, repr=False)]
 
     @property
     def arm(self) -> Arm:
@@ -57,7 +55,7 @@ class Fit:
 
 
 def fit(
-    logs: Logs,
+    logs: Paths,
     arm: str | Path,
     out: str | Path | None = None,
     *,
@@ -73,10 +71,10 @@ def fit(
     found = identify(recordings, declared, progress)
     if destination:
         destination.write(found.changes)
-    return Fit(summarised(found, notes + [note for each in recordings for note in each.notes]), found)
+    return summarised(found, notes + [note for each in recordings for note in each.notes])
 
 
-def summarised(found: Identification, notes: list[str]) -> FitSummary:
+def summarised(found: Identification, notes: list[str]) -> Fit:
     fitted, reaches = [], NINETY * np.diag(found.estimate.covariance) ** 0.5
     for each, score, reach, known in zip(found.parameters.all, found.estimate.scores, reaches, found.determined, strict=True):
         if known and found.changes:
@@ -87,7 +85,7 @@ def summarised(found: Identification, notes: list[str]) -> FitSummary:
     elif any(each.name.endswith(".kp") and not 0.5 < each.value / each.declared < 2 for each in fitted):
         notes = ["A servo's stiffness is far from its kp. Are the arm file's gains those that the logs were recorded with?", *notes]
     clips = found.held_out
-    return FitSummary(
+    return Fit(
         heldout_rms_before=float(rms(found.before)),
         heldout_rms_after=float(rms(found.after)),
         heldout_interval_before=_resampled(found.before, found),
@@ -97,8 +95,9 @@ def summarised(found: Identification, notes: list[str]) -> FitSummary:
         heldout_seconds=sum(clip.end - clip.start for clip in clips.clips),
         parameters=tuple(fitted),
         undetermined=tuple(each.name for each, known in zip(found.parameters.all, found.determined, strict=True) if not known),
-        set_aside=tuple(found.set_aside),
+        set_aside=found.set_aside,
         notes=tuple(dict.fromkeys(notes)),
+        details=found,
     )
 
 

@@ -11,14 +11,14 @@ from robopg.arm import Arm
 from robopg.arrays import Bools, Floats
 from robopg.errors import InputError
 from robopg.logs.recording import Recording
-from robopg.offline.blocked import Stretch, blocked
+from robopg.offline.blocked import Stretch, blocked, merged_stretches
 from robopg.offline.clips import Clip, Clips, cut, gathered
 from robopg.offline.estimation import Estimate, Estimator
 from robopg.offline.fitted_arm import changes
 from robopg.offline.parameters import Parameters
 from robopg.offline.shadow import Shadow, rms
 from robopg.settings import merged
-from robopg.simulate.traits import declared_traits
+from robopg.simulate.traits import Traits, declared_traits
 
 _CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 48, 4
 """Seconds in a clip; how many of them are used, those with the most motion; and one in how many is kept apart."""
@@ -29,7 +29,7 @@ _ROUNDS, _LAST_ROUNDS = (3, 2, 2), 2
 _MOST_BLOCKED = 0.7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Identification:
     parameters: Parameters
     estimate: Estimate
@@ -41,9 +41,16 @@ class Identification:
     before: Floats
     after: Floats
     """The errors there, of the declared arm and of `arm`."""
-    set_aside: list[Stretch]
+    set_aside: tuple[Stretch, ...]
     seconds: float
     """Of the clips that were fitted on."""
+
+    def plausible_arms(self, count: int, rng: np.random.Generator) -> Traits:
+        """Arms that move as unlike the fitted one as the real one did. That stands in for what the model lacks."""
+        best, information, misfit = self.estimate
+        spread = np.linalg.cholesky(np.linalg.inv(np.eye(len(best)) + information * min(1, max(1, self.determined.sum()) / misfit)))
+        draws = rng.standard_normal((count // 2, len(best))) @ spread.T
+        return self.parameters.traits(best * bool(self.changes) + np.vstack([draws, -draws]))
 
 
 def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float], None] | None = None) -> Identification:
@@ -86,7 +93,7 @@ def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float]
     if not rms(after) < rms(before):
         found, fitted, after = {}, arm, before
     seconds = sum(clip.end - clip.start for clip in chosen)
-    stretches = sorted(set_aside + more, key=lambda stretch: (stretch.log, stretch.start))
+    stretches = merged_stretches(set_aside + more)
     return Identification(parameters, estimate, determined, found, fitted, held_out, before, after, stretches, seconds)
 
 

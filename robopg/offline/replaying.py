@@ -1,104 +1,160 @@
 """A policy on logged states: a regression check, which says whether it acts as the logged one did, not how well."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field, InstanceOf
 
-from robopg.arrays import Bools, Floats, Integers
-from robopg.control.envelope import Envelope
-from robopg.control.state import ArmState, Command, Input
+from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arrays import Floats
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
-from robopg.logs import Log, log_files, read_log
+from robopg.logs import MappingSource, each_recording, on_arm, read_log
+from robopg.logs.layout import SUFFIX
+from robopg.logs.opening import Paths
+from robopg.logs.reader import is_drive_log
+from robopg.offline.evidence import check_range, of_arm
+from robopg.offline.situations import Situations, of_drive, of_recording
 from robopg.policy import Policy
+from robopg.policy.contract import EXCITATION
 from robopg.settings import Settings
+
+UNFAMILIAR = 5.0
+"""A state is that if any value of its observation is this many standard deviations from its mean in training."""
 
 _BATCH = 2048
 _WIDEST_ERROR = 2.0
 _SPEED_TOLERANCE = 1e-6
 
 
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A row for each, in the order of the logs. NaN where there is nothing to compare with."""
+
+    largest_error: Floats
+    mean_square_error: Floats
+    clipped: Floats
+    """The share of the joints."""
+    deviation: Floats
+    """Of the observation's value that is furthest from training."""
+    term: Floats
+    """The number of that value's term."""
+
+
 class Replay(Settings):
     decisions: int
-    """How many were compared: those with a finite action that came in time."""
+    """How many were compared. In a drive's log, those with a finite action that came in time."""
     skipped: int
     """Further ones, in which the arm moved faster than this policy's limits allow."""
-    max_action_error: float
-    rms_action_error: float
+    max_action_error: float | None
+    rms_action_error: float | None
     """Over joints and decisions. Actions span −1 to 1, and one that the policy fails to give counts as 2."""
     clipped_fraction: float
     """The share of this policy's joint actions whose speed the envelope had not delivered by the period's end."""
+    unfamiliar_fraction: float | None
+    """The share of the states that lie outside what the policy was trained on."""
+    unfamiliar_term: str | None
+    """The observation term that most often makes them so."""
     same_policy: bool
     """Whether this very file drove every log."""
+    simulation: Any
+    """A `Resimulation`, or None, with a note that says why."""
+    notes: tuple[str, ...]
+    each: Annotated[InstanceOf[Decisions], Field(exclude=True, repr=False)]
 
 
-def replay(log: str | Path, policy: str | Path) -> Replay:
-    """Run a policy file on the states in a log, or in a folder of logs."""
-    network = Policy(policy)
-    network.contract.driven_section()
-    decisions = answered = clipped = 0
-    worst = squares = 0.0
-    same_policy = True
-    for path in log_files(log):
-        recorded = read_log(path)
-        same_policy &= recorded.digest == network.digest
-        rows = _answered(recorded)
-        answered += len(rows)
-        for error, short in _compare(recorded, rows, network):
-            decisions += len(error)
-            worst = max(worst, float(error.max()))
-            squares += float(np.square(error).sum())
-            clipped += int(short.sum())
+def replay(log: Paths, policy: str | Path, *, arm: ArmSource | None = None, mapping: MappingSource = None) -> Replay:
+    """Run a policy file on the states in logs of any format, and send their commands to a simulator.
+
+    `arm` is the one that was logged. By default it is a drive's own, and for other logs the policy's.
+    """
+    network, notes, paths = Policy(policy), list[str](), [log] if isinstance(log, str | Path) else list(log)
+    spec, given = network.contract.driven_section()[0], None if arm is None else load_arm(arm)
+    columns, answered, same_policy, logged_arm = [np.empty((5, 0))], 0, True, spec.arm
+    for situations in (each for path in paths for each in _situations(Path(path), network, given, mapping, notes)):
+        answered, logged_arm = answered + len(situations.time), situations.arm
+        same_policy &= situations.digest == network.digest
+        columns += _compared(situations, network)
+    each, named = Decisions(*np.hstack(columns)), ", ".join(map(str, paths))
     if not answered:
-        raise InputError(f"{log} has nothing to replay: the policy answered no request in it.")
-    if not decisions:
-        raise InputError(f"{log} has nothing to replay: all of its motion is outside this policy's limits.")
-    actions = decisions * network.contract.action_size
+        raise InputError(f"{named} has nothing to replay: the policy answered no request in it, or it is too short.")
+    if not len(each.clipped):
+        raise InputError(f"{named} has nothing to replay: all of its motion is outside this policy's limits.")
+    compared, strange = np.isfinite(each.largest_error), each.term[each.deviation > UNFAMILIAR].astype(int)
+    if network.observed is None:
+        notes.append("The policy file does not say what it saw in training. With normalise on, export it again.")
     return Replay(
-        decisions=decisions,
-        skipped=answered - decisions,
-        max_action_error=worst,
-        rms_action_error=(squares / actions) ** 0.5,
-        clipped_fraction=clipped / actions,
+        decisions=len(each.clipped),
+        skipped=answered - len(each.clipped),
+        max_action_error=each.largest_error[compared].max() if compared.any() else None,
+        rms_action_error=each.mean_square_error[compared].mean() ** 0.5 if compared.any() else None,
+        clipped_fraction=each.clipped.mean(),
+        unfamiliar_fraction=None if network.observed is None else len(strange) / len(each.clipped),
+        unfamiliar_term=spec.observation[np.bincount(strange).argmax()].kind if len(strange) else None,
         same_policy=same_policy,
+        simulation=_simulation(paths, given or logged_arm, mapping, notes),
+        notes=tuple(dict.fromkeys(notes)),
+        each=each,
     )
 
 
-def _answered(log: Log) -> Integers:
-    rows = np.flatnonzero(np.isfinite(log.decisions.action).all(axis=1))
-    impossible = rows[~Envelope(log.arm).admits(log.decisions.state.command)[rows]]
-    if len(impossible):
-        raise InputError(
-            f"{log.path}: the command in decision {log.decisions.sequence[impossible[0]]} is outside "
-            f"{log.arm.name}'s limits, so no robopg driver sent it."
-        )
-    return rows
+def _situations(
+    path: Path, policy: Policy, arm: Arm | None, mapping: MappingSource, notes: list[str]
+) -> Iterator[Situations]:
+    """Of a folder that has drives' logs, only those are read."""
+    spec = policy.contract.arm_section()[0]
+    drives = list(filter(is_drive_log, sorted(path.glob(f"*{SUFFIX}")) if path.is_dir() else [path]))
+    for recording in () if drives else each_recording(path, mapping):
+        if is_drive_log(recording.path):
+            drives.append(recording.path)
+            continue
+        recording = on_arm(recording, arm or spec.arm)
+        check_range(recording, arm or spec.arm)
+        notes += recording.notes
+        yield from of_recording(recording, spec, arm or spec.arm, notes)
+    for log in map(read_log, drives):
+        if log.contract.origin.algorithm == EXCITATION:
+            notes.append(f"{log.path} is an excitation, with no policy's actions to compare with.")
+        else:
+            yield of_drive(log)
 
 
-def _compare(log: Log, rows: Integers, policy: Policy) -> Iterator[tuple[Floats, Bools]]:
-    """Each action's error, and whether the envelope fell short of it: batches of (decisions, joints)."""
+def _compared(situations: Situations, policy: Policy) -> Iterator[Floats]:
+    """The fields of `Decisions`, in batches."""
+    spec = policy.contract.arm_section()[0]
     try:
-        step = ControlStep(policy.contract.arm_section()[0], policy.contract.on_arm(log.arm))
+        step = ControlStep(spec, policy.contract.on_arm(situations.arm))
     except InputError as error:
-        raise InputError(f"{log.path}: {error}") from error
-    states = log.decisions.state
-    if missing := sorted(step.spec.inputs.keys() - states.inputs.keys()):
-        raise InputError(f"The policy needs the inputs {missing}, which {log.path} does not have.")
-    rows = rows[step.envelope.admits(states.command)[rows]]
+        raise InputError(f"{situations.path}: {error}") from error
+    if missing := sorted(spec.inputs.keys() - situations.states.inputs.keys()):
+        raise InputError(f"The policy needs the inputs {missing}, which {situations.path} does not have.")
+    rows = np.flatnonzero(step.envelope.admits(situations.states.command))
+    terms = np.repeat(np.arange(len(spec.observation)), [term.size for term in spec.observation])
+    mean, deviation = (np.nan, np.nan) if policy.observed is None else policy.observed
     for first in range(0, len(rows), _BATCH):
-        batch = rows[first : first + _BATCH]
-        action, path, _ = step.decide(_select(states, batch), policy)
-        difference = np.abs(action.astype(np.float64) - log.decisions.action[batch])
-        delivered = np.abs(path.end().velocity - step.velocity(action)) <= _SPEED_TOLERANCE
-        yield np.where(np.isfinite(difference), difference, _WIDEST_ERROR), ~delivered
+        batch = situations.only(rows[first : first + _BATCH])
+        action, path, _ = step.decide(batch.states, policy)
+        errors = np.full(action.shape, np.nan)
+        if batch.actions is not None:
+            errors = np.nan_to_num(np.abs(action - batch.actions), nan=_WIDEST_ERROR, posinf=_WIDEST_ERROR)
+        clipped = ~(np.abs(path.end().velocity - step.velocity(action)) <= _SPEED_TOLERANCE)
+        scores = np.abs(step.observe(batch.states) - mean) / deviation
+        errors_part = errors.max(axis=1), np.square(errors).mean(axis=1)
+        yield np.array([*errors_part, clipped.mean(axis=1), scores.max(axis=1), terms[scores.argmax(axis=1)]])
 
 
-def _select(states: ArmState, rows: Integers) -> ArmState:
-    return ArmState(
-        states.position[rows],
-        states.velocity[rows],
-        states.age[rows],
-        Command(*(part[rows] for part in states.command)),
-        {name: Input(value[rows], age[rows]) for name, (value, age) in states.inputs.items()},
-    )
+def _simulation(paths: Paths, arm: Arm, mapping: MappingSource, notes: list[str]) -> Any:
+    if find_spec("mujoco") is None or find_spec("gymnasium") is None:
+        notes.append("The commands were not simulated: that takes robopg's sim extra.")
+        return None
+    from robopg.offline.resimulation import resimulated
+
+    try:
+        return resimulated(of_arm(paths, mapping, arm), arm)
+    except InputError as error:
+        notes.append(f"The commands were not simulated: {error}")
+        return None

@@ -1,0 +1,171 @@
+"""`robopg rank`: which policy to run on the logged arm, and how far to trust that answer."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, InstanceOf
+
+from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arrays import Floats
+from robopg.errors import InputError
+from robopg.logs import MappingSource
+from robopg.logs.opening import Paths
+from robopg.offline.evidence import commanded, of_arm
+from robopg.offline.fitting import Fit, Interval, summarised
+from robopg.offline.identification import identify
+from robopg.offline.trials import Outcomes, Trials, episodes_of, outcomes
+from robopg.policy import Policy
+from robopg.settings import Settings
+
+ARMS = 16
+_DRAWS = 4000
+_MOST_POLICIES, _MOST_EPISODES = 1000, 4096
+_ALIKE = 0.05
+"""Success rates this near count as the same."""
+
+
+class Prediction(Settings):
+    policy: str
+    success_rate: float
+    success_interval: Interval
+    mean_return: float
+    return_interval: Interval
+    may_be_best: bool
+    """Whether the 90% interval of its gap in success to the first includes zero."""
+    passes: bool | None
+    """Whether its whole interval of success is at or above the threshold."""
+
+
+class Ranking(Settings):
+    ranking: tuple[Prediction, ...]
+    """By success, and then by return."""
+    fit_too_poor: bool
+    """Whether the order at the top depends on which of the arms that fit the logs is the true one."""
+    passed: bool | None
+    """Whether every policy passes."""
+    threshold: float | None
+    episodes: int
+    logged_goals: bool
+    heldout_rms_before: float
+    heldout_rms_after: float
+    notes: tuple[str, ...]
+    fit: Annotated[InstanceOf[Fit], Field(exclude=True, repr=False)]
+
+
+def rank(
+    policies: Iterable[str | Path],
+    logs: Paths,
+    arm: ArmSource,
+    *,
+    mapping: MappingSource = None,
+    threshold: float | None = None,
+    episodes: int = 128,
+    seed: int = 0,
+    cluster: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Ranking:
+    """Predict what each policy would do on the logged arm, driven with the arm file `arm`.
+
+    `episodes` is the most starts and goals to use. `cluster` is a Dask scheduler's address, to run the candidates on.
+    """
+    arm, names, report = load_arm(arm), [str(policy) for policy in policies], progress or (lambda _: None)
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"threshold is a success rate from 0 to 1, such as 0.9; got {threshold:g}.")
+    if not (1 <= len(names) <= _MOST_POLICIES and 1 <= episodes <= _MOST_EPISODES and seed >= 0):
+        raise InputError(f"rank takes 1 to {_MOST_POLICIES} policies, 1 to {_MOST_EPISODES} episodes, and a seed from 0.")
+    files, recordings = [_checked(name, arm) for name in names], of_arm(logs, mapping, arm)
+    usable, notes = commanded(recordings, arm)
+    found = identify(usable, arm, lambda share: report(share / 2))
+    fit = summarised(found, notes + [note for each in recordings for note in each.notes])
+    starts, goals, logged = episodes_of(recordings, arm, episodes, seed)
+    trials = Trials(arm, found.plausible_arms(ARMS, np.random.default_rng([seed, 2])), starts, goals, seed)
+    results = []
+    for result in _run(files, trials, cluster):
+        results.append(result)
+        report(0.5 + 0.5 * len(results) / len(files))
+    predictions, too_poor = predicted(names, results, threshold, seed)
+    notes = list(fit.notes)
+    if too_poor:
+        notes.insert(0, "The fit is too poor to tell the best policies apart. Record more with: robopg drive --excite")
+    if not logged:
+        notes.append("The logs have no goals, so the task's own were used.")
+    return Ranking(
+        ranking=predictions,
+        fit_too_poor=too_poor,
+        passed=None if threshold is None else all(each.passes for each in predictions),
+        threshold=threshold,
+        episodes=len(goals),
+        logged_goals=logged,
+        heldout_rms_before=fit.heldout_rms_before,
+        heldout_rms_after=fit.heldout_rms_after,
+        notes=tuple(notes),
+        fit=fit,
+    )
+
+
+def _checked(name: str, arm: Arm) -> bytes:
+    policy = Policy(name)
+    try:
+        policy.contract.driven_section()
+        policy.contract.on_arm(arm)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return policy.path.read_bytes()
+
+
+def _run(files: list[bytes], trials: Trials, cluster: str | None) -> Iterator[Outcomes]:
+    job = partial(outcomes, trials=trials)
+    if cluster is None:
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            yield from threads.map(job, files)
+        return
+    from robopg.cluster import connected
+
+    with connected(cluster) as client:
+        yield from (future.result() for future in client.map(job, files))
+
+
+def predicted(
+    names: list[str], results: list[Outcomes], threshold: float | None, seed: int
+) -> tuple[tuple[Prediction, ...], bool]:
+    """In order, and whether the fit is too poor to trust it."""
+    success, returns = (np.array(part, float) for part in zip(*results, strict=True))
+    rng, (_, arms, goals) = np.random.default_rng([seed, 3]), success.shape
+    # A Bayesian bootstrap over the goals, with half a success and half a failure more (Jeffreys's prior), so that a few
+    # goals that all succeed do not pass for certainty. To that comes the deviation of one arm of the ensemble.
+    weights, arm = rng.dirichlet([*np.ones(goals), 0.5, 0.5], _DRAWS).T, rng.integers(arms, size=_DRAWS)
+
+    def drawn(values: Floats, unseen: Floats) -> Floats:
+        by_arm = values.mean(axis=2) - values.mean(axis=(1, 2))[:, None]
+        return np.hstack([values.mean(axis=1), unseen]) @ weights + by_arm[:, arm]
+
+    extremes = np.column_stack([returns.min(axis=(1, 2)), returns.max(axis=(1, 2))])
+    rates, totals = drawn(success, np.tile([0, 1], (len(names), 1))).clip(0, 1), drawn(returns, extremes)
+    rate, total = success.mean(axis=(1, 2)), returns.mean(axis=(1, 2))
+    order = np.lexsort((-total, -rate))
+    rivals = np.quantile(rates[order[0]] - rates, 0.05, axis=1) <= 0
+    too_poor = bool(np.quantile(success.mean(axis=2).max(axis=0) - success[order[0]].mean(axis=1), 0.9) > 2 * _ALIKE)
+    predictions = []
+    for index in order:
+        interval = _interval(rates[index], rate[index])
+        prediction = Prediction(
+            policy=names[index],
+            success_rate=rate[index],
+            success_interval=interval,
+            mean_return=total[index],
+            return_interval=_interval(totals[index], total[index]),
+            may_be_best=bool(rivals[index]),
+            passes=None if threshold is None else interval[0] >= threshold,
+        )
+        predictions.append(prediction)
+    return tuple(predictions), too_poor
+
+
+def _interval(draws: Floats, mean: float) -> Interval:
+    low, high = np.quantile(draws, [0.05, 0.95])
+    return float(min(low, mean)), float(max(high, mean))

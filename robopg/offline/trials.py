@@ -1,0 +1,81 @@
+"""Candidates closed-loop on simulated arms, each arm from every start to its goal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arm.kinematics import Kinematics
+from robopg.arrays import Bools, Floats
+from robopg.control.envelope import Envelope
+from robopg.control.reach import GOAL, Goals, Reach
+from robopg.logs import Recording
+from robopg.offline.situations import latest
+from robopg.policy import Policy
+from robopg.simulate.reach import POLICY_RATE, ReachVectorEnv
+from robopg.simulate.traits import Traits
+
+_NEW_GOAL = 0.01
+"""A goal that jumps further than this within an episode begins another attempt, m."""
+
+
+class Trials(NamedTuple):
+    arm: Arm
+    """The driver's: its limits, and the feed-forward that it sends."""
+    traits: Traits
+    """A row for each simulated arm."""
+    starts: Floats
+    goals: Floats
+    seed: int
+
+
+class Outcomes(NamedTuple):
+    """Each is (arms, goals)."""
+
+    success: Bools
+    returns: Floats
+
+
+def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int) -> tuple[Floats, Floats, bool]:
+    """Starts, their goals, and whether those are logged ones. With no goals, logged poses in the goal box are starts."""
+    rng, envelope = np.random.default_rng([seed, 1]), Envelope(arm)
+    starts, goals = [], []
+    for episode in (episode for recording in recordings for episode in recording.episodes if GOAL in episode.inputs):
+        times = np.array([np.nanmin(episode.position.time)])
+        goal = episode.inputs[GOAL]
+        changes = goal.time[1:][(np.diff(goal.value[:, :3], axis=0) ** 2).sum(axis=1) > _NEW_GOAL**2]
+        times = np.concatenate([times, changes[changes > times[0]]])
+        starts.append(episode.position.at(times))
+        goals.append(latest(goal, times).value)
+    if starts and len(usable := np.flatnonzero(np.isfinite(np.hstack([np.vstack(starts), np.vstack(goals)])).all(axis=1))):
+        chosen = np.sort(rng.permutation(usable)[:most])
+        return np.clip(np.vstack(starts)[chosen], envelope.lowest, envelope.highest), np.vstack(goals)[chosen], True
+    drawn = Goals(arm, arm.goal_box)
+    poses = np.vstack([run.position.at(rng.choice(run.position.time, most)) for each in recordings for run in each.runs])
+    poses = np.clip(poses[np.isfinite(poses).all(axis=1)], envelope.lowest, envelope.highest)
+    poses = poses[arm.goal_box.contains(Kinematics(arm).tool(poses)) & (envelope.room(poses) >= 0).all(axis=1)]
+    return rng.choice(poses, most) if len(poses) else drawn.sample(most, rng)[1], drawn.sample(most, rng)[0], False
+
+
+def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
+    """The policy is given as its bytes, since a cluster's workers share no disk. All candidates meet the same noise."""
+    with TemporaryDirectory() as scratch:
+        Path(scratch, "policy.onnx").write_bytes(policy_file)
+        policy = Policy(scratch)
+    (spec, own_task), shape = policy.contract.driven_section(), (len(trials.traits.lag), len(trials.goals))
+    contract = policy.contract.model_copy(update={"task": Reach.on(trials.arm)})
+    envs = ReachVectorEnv(shape[0] * shape[1], trials.arm, policy=contract)
+    traits = Traits(*(np.repeat(part, shape[1], axis=0) for part in trials.traits))
+    pose, goal = (np.tile(part, (shape[0], 1)) for part in (trials.starts, trials.goals))
+    observation, info = envs.reset(seed=trials.seed, options={"pose": pose, "goal": goal, "traits": traits})
+    returns = np.zeros(envs.num_envs)
+    while "is_success" not in info:
+        observation, reward, _, _, info = envs.step(policy(observation))
+        returns += reward * spec.period * POLICY_RATE
+    # A driver refuses a goal that the policy was not trained for, and stops an arm that rests too far from its command.
+    astray = np.abs(envs.position - envs.state.command.position) > contract.on_arm(trials.arm).column("limits.tracking")
+    success = info["is_success"] & own_task.box.contains(goal) & ~astray.any(axis=1)
+    return Outcomes(success.reshape(shape), returns.reshape(shape))
