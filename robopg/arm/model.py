@@ -13,6 +13,8 @@ from robopg.arm.wiring import BusSettings, Gripper, Motor
 from robopg.arrays import Floats
 from robopg.settings import Settings, unstored
 
+CREEP = (2e-4, 0.2)
+
 
 class Link(Settings):
     """A hinge and the rigid body that it turns. The hinge is at the origin of the body's frame."""
@@ -151,7 +153,7 @@ class Arm(Settings):
     """A point mass there, kg."""
     delay: Annotated[float, Field(ge=0, le=1)] = unstored(0.0)
     """From a command on the bus to its effect, s. It comes on top of a policy's own delay."""
-    creep: Annotated[float, Field(ge=1e-4, le=0.5)] = unstored(0.1)
+    creep: Annotated[float, Field(ge=CREEP[0], le=CREEP[1])] = unstored(0.1)
     """How much dry friction gives under a load that it should hold: 1 − MuJoCo's impedance. Real gears hardly do."""
     randomisation: Randomisation = unstored(Randomisation())
     goal_box: Box

@@ -29,6 +29,12 @@ class Randomisation(Settings):
     """Times each joint's viscous friction."""
     gains: Factor = (0.8, 1.2)
     """Times each joint's kp, and apart from that its kd."""
+    kd: Factor = (1.0, 1.0)
+    """Times each joint's kd again."""
+    creep: Factor = (1.0, 1.0)
+    """Times the arm's `creep`, and drawn evenly on a log scale."""
+    bias: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    """The most that is added to or taken from each servo's `bias`, rad."""
     delay: Annotated[tuple[Seconds, Seconds], AfterValidator(_ordered)] = (0.0, 0.015)
     """Added to the arm's `delay`, s. The sum is drawn in whole ticks, and never below zero."""
     payload: Annotated[tuple[Kilograms, Kilograms], AfterValidator(_ordered)] = (0.0, 0.0)

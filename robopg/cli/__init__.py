@@ -33,6 +33,8 @@ app.command("tell", context_settings={"ignore_unknown_options": True})(telling.t
 app.command("inspect")(inspecting.inspect)
 app.command("convert")(inspecting.convert)
 app.command("replay")(replaying.replay)
+app.command("fit")(replaying.fit)
+app.command("rank")(replaying.rank)
 
 _EXTRAS = {
     "cpu": ["onnxruntime"],

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from robopg.cli.log_options import Logs, reads_logs
-from robopg.cli.output import ArmName, Json, Report, Seed, progress_bar, report_writer, show
+from robopg.cli.output import ArmName, Json, Seed, show
+from robopg.cli.pages import Report, report_writer
+from robopg.cli.progress import progress_bar
 from robopg.errors import InputError, RobopgError
 
 if TYPE_CHECKING:
@@ -18,7 +20,9 @@ def replay(
     logs: Logs,
     mapping: "LogMapping",
     policy: Annotated[Path | None, Option(metavar="FILE", help="Without one, only simulate.")] = None,
-    arm: Annotated[str | None, Option("--arm", metavar="ARM", help="The logged arm; by default a drive's, or the policy's.")] = None,
+    arm: Annotated[
+        str | None, Option("--arm", metavar="ARM", help="The logged arm; by default a drive's, or the policy's.")
+    ] = None,
     report: Report = None,
     as_json: Json = False,
 ) -> None:
@@ -52,7 +56,10 @@ def fit(
     with progress_bar("Fitting") as progress:
         result = fit(logs, arm, out, mapping=mapping, progress=progress)
     write(result)
-    lines = [f"{it.name} = {it.value:.4g} {it.unit}, {it.interval[0]:.4g} to {it.interval[1]:.4g}" for it in result.parameters]
+    lines = [
+        f"{it.name} = {it.value:.4g} {it.unit}, {it.interval[0]:.4g} to {it.interval[1]:.4g}"
+        for it in result.parameters
+    ]
     readable = {} if as_json else {"parameters": lines, "undetermined": ", ".join(result.undetermined) or None}
     show(result.model_dump() | readable | {"out": out}, as_json)
 

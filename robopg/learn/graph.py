@@ -1,5 +1,6 @@
 """`Agent.act` as an ONNX graph. Built directly: torch's exporter alone would add seconds to every run."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from robopg.learn.agent import Agent
 from robopg.learn.algorithms.sac import LOG_STD
 from robopg.learn.networks import LAYER_NORM_EPSILON
 from robopg.policy import Contract
-from robopg.policy.runtime import CONTRACT_KEY, INPUT, NOISE, OUTPUT, graph_inputs
+from robopg.policy.runtime import CONTRACT_KEY, INPUT, NOISE, OBSERVED_KEY, OUTPUT, graph_inputs
 
 
 class _Graph:
@@ -47,8 +48,15 @@ def model(agent: Agent, contract: Contract) -> onnx.ModelProto:
         producer_name="robopg",
         producer_version=__version__,
     )
-    helper.set_model_props(result, {CONTRACT_KEY: contract.model_dump_json()})
+    helper.set_model_props(result, {CONTRACT_KEY: contract.model_dump_json(), **_observed(agent)})
     return result
+
+
+def _observed(agent: Agent) -> dict[str, str]:
+    if not agent.run.normalise:
+        return {}
+    mean, scale = normaliser.shift_and_scale(agent.weights, "observation")
+    return {OBSERVED_KEY: json.dumps([mean.tolist(), (1 / scale).tolist()])}
 
 
 def _layers(agent: Agent) -> list[tuple[Any, Any]]:

@@ -32,7 +32,9 @@ def blocked(clips: Clips, arm: Arm, *errors: Floats) -> Found:
     """Where each of several simulations is further from the arm than half its `tracking` limit, and nearer to the command."""
     measured = clips.measured
     behind = measured.command - measured.position
-    astray = np.all([(abs(each) > arm.column("limits.tracking") / 2) & (abs(behind - each) < abs(behind)) for each in errors], 0)
+    astray = np.all(
+        [(abs(each) > arm.column("limits.tracking") / 2) & (abs(behind - each) < abs(behind)) for each in errors], 0
+    )
     return stretches(clips, arm, astray, _MARGIN)
 
 
@@ -51,7 +53,9 @@ def stretches(clips: Clips, arm: Arm, marked: Bools, margin: float) -> Found:
             start, end = max(times[group[0]] - margin, clock[0]), min(times[group[-1]] + margin, clock[-1])
             rows.append(own[np.searchsorted(clock, start) : np.searchsorted(clock, end, side="right")])
             joints = tuple(names[marked[group].any(axis=0)].tolist())
-            found.append(Stretch(log=str(recording.path), run=recording.runs.index(run), start=start, end=end, joints=joints))
+            found.append(
+                Stretch(log=str(recording.path), run=recording.runs.index(run), start=start, end=end, joints=joints)
+            )
     return Found(np.concatenate(rows), found)
 
 

@@ -26,13 +26,17 @@ def commanded(recordings: Sequence[Recording], arm: Arm) -> tuple[list[Recording
     notes = [f"{recording.path} {cause}" for recording, cause in zip(recordings, causes, strict=True) if cause]
     if all(causes):
         raise InputError(notes[0])
-    return [each for each, cause in zip(recordings, causes, strict=True) if not cause], [f"Left out: {n}" for n in notes]
+    return [each for each, cause in zip(recordings, causes, strict=True) if not cause], [
+        f"Left out: {n}" for n in notes
+    ]
 
 
 def _unusable(recording: Recording, arm: Arm) -> str | None:
     commands = [run.command.value for run in recording.runs if run.command is not None and len(run.command.time)]
     if not commands:
-        return "has no commanded positions to simulate or fit on. If it has them under another name, say so in a mapping."
+        return (
+            "has no commanded positions to simulate or fit on. If it has them under another name, say so in a mapping."
+        )
     for column, name in enumerate(arm.joints):
         if not all(np.isfinite(values[:, column]).any() for values in commands):
             return f"has no commanded positions for {name}."
@@ -45,7 +49,10 @@ def _unusable(recording: Recording, arm: Arm) -> str | None:
 
 def check_range(recording: Recording, arm: Arm) -> None:
     lower, upper = arm.column("limits.lower"), arm.column("limits.upper")
-    outside = sum(((run.position.value < lower - _PAST_THE_STOP) | (run.position.value > upper + _PAST_THE_STOP)).sum(axis=0) for run in recording.runs)
+    outside = sum(
+        ((run.position.value < lower - _PAST_THE_STOP) | (run.position.value > upper + _PAST_THE_STOP)).sum(axis=0)
+        for run in recording.runs
+    )
     shares = np.asarray(outside) / max(1, sum(len(run.position.time) for run in recording.runs))
     if shares.max() > _RARELY:
         joint = int(shares.argmax())

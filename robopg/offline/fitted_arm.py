@@ -16,13 +16,19 @@ _DRIFT = 0.5
 
 def changes(parameters: Parameters, estimate: Estimate, determined: Bools) -> dict[str, Any]:
     arm, traits = parameters.arm, parameters.traits(estimate.scores)
-    known = {each.name: float(each.value(score)) for each, score, yes in zip(parameters.all, estimate.scores, determined, strict=True) if yes}
+    known = {
+        each.name: float(each.value(score))
+        for each, score, yes in zip(parameters.all, estimate.scores, determined, strict=True)
+        if yes
+    }
     joints: dict[str, Any] = {}
     for (name, joint), scale in zip(arm.joints.items(), traits.mass[0].tolist(), strict=True):
         own = {each.kind: known[each.name] for each in parameters.all if each.joint == name and each.name in known}
         units = {"kp": joint.kp, "kd": joint.kd, "bias": 1.0}
         tables: dict[str, dict[str, Any]] = {
-            "link": {"mass": _rounded(joint.link.mass * scale), "inertia": [x * scale for x in joint.link.inertia]} if scale != 1 else {},
+            "link": {"mass": _rounded(joint.link.mass * scale), "inertia": [x * scale for x in joint.link.inertia]}
+            if scale != 1
+            else {},
             "response": {kind: _rounded(own[kind] / unit) for kind, unit in units.items() if kind in own},
             "drivetrain": {kind: _rounded(own[kind]) for kind, _ in joint.drivetrain if kind in own},
         }
@@ -34,15 +40,24 @@ def changes(parameters: Parameters, estimate: Estimate, determined: Bools) -> di
     return whole | {"randomisation": _ranges(parameters, estimate, known), "joints": joints}
 
 
-def _ranges(parameters: Parameters, estimate: Estimate, known: dict[str, float]) -> dict[str, list[float]]:
+def _ranges(parameters: Parameters, estimate: Estimate, known: dict[str, float]) -> dict[str, Any]:
     """Each is about the fitted value, and as wide as the widest 90% interval of its kind, up to the declared width."""
     arm, reaches = parameters.arm, NINETY * np.diag(estimate.covariance) ** 0.5
 
     def widest(*kinds: str) -> float:
-        return max(each.spread * reach for each, reach in zip(parameters.all, reaches, strict=True) if each.kind in kinds)
+        return max(
+            each.spread * reach for each, reach in zip(parameters.all, reaches, strict=True) if each.kind in kinds
+        )
 
-    ranges = {}
-    for name, kinds in {"mass": ["mass"], "friction": ["friction"], "damping": ["damping"], "gains": ["kp", "kd"]}.items():
+    ranges: dict[str, Any] = {}
+    for name, kinds in {
+        "mass": ["mass"],
+        "friction": ["friction"],
+        "damping": ["damping"],
+        "gains": ["kp", "kd"],
+        "kd": ["kd"],
+        "creep": ["creep"],
+    }.items():
         if any(each.name in known for each in parameters.all if each.kind in kinds):
             declared = np.ptp(np.log(getattr(arm.randomisation, name))) / 2
             reach = np.clip(widest(*kinds), _DRIFT * declared, declared)
@@ -51,6 +66,8 @@ def _ranges(parameters: Parameters, estimate: Estimate, known: dict[str, float])
         if name in known:
             reach = _rounded(min(max(widest(name), least), 1.0), 2)
             ranges[name] = [-reach, reach]
+    if any(name.endswith(".bias") for name in known):
+        ranges["bias"] = _rounded(np.clip(widest("bias"), _DRIFT * arm.randomisation.bias, arm.randomisation.bias), 2)
     return ranges
 
 

@@ -10,9 +10,9 @@ from pydantic import Field, InstanceOf
 from robopg.arm import Arm, load_arm
 from robopg.arrays import Floats
 from robopg.bringup.destination import Destination
-from robopg.offline.blocked import Stretch
 from robopg.logs import MappingSource
 from robopg.logs.opening import Paths
+from robopg.offline.blocked import Stretch
 from robopg.offline.evidence import commanded, of_arm
 from robopg.offline.fitted_arm import NINETY
 from robopg.offline.identification import Identification, identify
@@ -76,14 +76,21 @@ def fit(
 
 def summarised(found: Identification, notes: list[str]) -> Fit:
     fitted, reaches = [], NINETY * np.diag(found.estimate.covariance) ** 0.5
-    for each, score, reach, known in zip(found.parameters.all, found.estimate.scores, reaches, found.determined, strict=True):
+    for each, score, reach, known in zip(
+        found.parameters.all, found.estimate.scores, reaches, found.determined, strict=True
+    ):
         if known and found.changes:
             low, value, high = each.value(score + np.array([-reach, 0, reach])).tolist()
-            fitted.append(Fitted(name=each.name, unit=each.unit, declared=each.declared, value=value, interval=(low, high)))
+            fitted.append(
+                Fitted(name=each.name, unit=each.unit, declared=each.declared, value=value, interval=(low, high))
+            )
     if not found.changes:
         notes = ["The fit did no better on the held-out clips, so the arm is left as it was declared.", *notes]
     elif any(each.name.endswith(".kp") and not 0.5 < each.value / each.declared < 2 for each in fitted):
-        notes = ["A servo's stiffness is far from its kp. Are the arm file's gains those that the logs were recorded with?", *notes]
+        notes = [
+            "A servo's stiffness is far from its kp. Are the arm file's gains those that the logs were recorded with?",
+            *notes,
+        ]
     clips = found.held_out
     return Fit(
         heldout_rms_before=float(rms(found.before)),
@@ -94,7 +101,9 @@ def summarised(found: Identification, notes: list[str]) -> Fit:
         fitted_seconds=found.seconds,
         heldout_seconds=sum(clip.end - clip.start for clip in clips.clips),
         parameters=tuple(fitted),
-        undetermined=tuple(each.name for each, known in zip(found.parameters.all, found.determined, strict=True) if not known),
+        undetermined=tuple(
+            each.name for each, known in zip(found.parameters.all, found.determined, strict=True) if not known
+        ),
         set_aside=found.set_aside,
         notes=tuple(dict.fromkeys(notes)),
         details=found,
@@ -104,7 +113,9 @@ def summarised(found: Identification, notes: list[str]) -> Fit:
 def _resampled(errors: Floats, found: Identification) -> Interval:
     """Of the RMS, by a bootstrap over whole clips."""
     clip = found.held_out.measured.clip
-    squares, counts = (np.bincount(clip, part) for part in (np.nansum(errors**2, axis=1), np.isfinite(errors).sum(axis=1)))
+    squares, counts = (
+        np.bincount(clip, part) for part in (np.nansum(errors**2, axis=1), np.isfinite(errors).sum(axis=1))
+    )
     draws = np.random.default_rng(0).integers(len(counts), size=(2000, len(counts)))
     low, high = np.quantile(squares[draws].sum(axis=1) / np.maximum(counts[draws].sum(axis=1), 1), [0.05, 0.95]) ** 0.5
     return float(low), float(high)

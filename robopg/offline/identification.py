@@ -48,12 +48,16 @@ class Identification:
     def plausible_arms(self, count: int, rng: np.random.Generator) -> Traits:
         """Arms that move as unlike the fitted one as the real one did. That stands in for what the model lacks."""
         best, information, misfit = self.estimate
-        spread = np.linalg.cholesky(np.linalg.inv(np.eye(len(best)) + information * min(1, max(1, self.determined.sum()) / misfit)))
+        spread = np.linalg.cholesky(
+            np.linalg.inv(np.eye(len(best)) + information * min(1, max(1, self.determined.sum()) / misfit))
+        )
         draws = rng.standard_normal((count // 2, len(best))) @ spread.T
         return self.parameters.traits(best * bool(self.changes) + np.vstack([draws, -draws]))
 
 
-def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float], None] | None = None) -> Identification:
+def identify(
+    recordings: Sequence[Recording], arm: Arm, report: Callable[[float], None] | None = None
+) -> Identification:
     """`report` is told the share of the work that is done."""
     chosen, parameters, done = _liveliest(recordings, arm), Parameters(arm), count(1)
     apart = chosen[1::_HELD_OUT]
@@ -61,7 +65,9 @@ def identify(recordings: Sequence[Recording], arm: Arm, report: Callable[[float]
     clips, held_out = gathered(chosen, arm), gathered(apart, arm)
     moved = dict(zip(arm.joints, np.ptp(clips.measured.command, axis=0) > _STILL, strict=True))
     if not any(moved.values()):
-        raise InputError(f"{recordings[0].path}: the arm is never told to move. Record a motion with: robopg drive --excite")
+        raise InputError(
+            f"{recordings[0].path}: the arm is never told to move. Record a motion with: robopg drive --excite"
+        )
     free = np.array([each.kind not in _OF_MOTION or moved.get(each.joint or "", True) for each in parameters.all])
 
     def step() -> None:
@@ -101,7 +107,9 @@ def _liveliest(recordings: Sequence[Recording], arm: Arm) -> list[Clip]:
     """Each joint in turn takes the next few clips in which it moves most: the work has a bound, and misses no joint."""
     clips = list(cut(recordings, _CLIP))
     if len(clips) < _HELD_OUT:
-        raise InputError(f"{recordings[0].path} is too short: a fit takes {_HELD_OUT * _CLIP:g} s, and is better with two minutes.")
+        raise InputError(
+            f"{recordings[0].path} is too short: a fit takes {_HELD_OUT * _CLIP:g} s, and is better with two minutes."
+        )
     moments: dict[Any, list[Floats]] = {}
     for clip in clips:
         moments.setdefault(clip.run, []).append(np.linspace(clip.start, clip.end, 16))

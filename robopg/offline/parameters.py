@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from robopg.arm import Arm
+from robopg.arm.model import CREEP
 from robopg.arrays import Floats
 from robopg.offline.clips import LONGEST_DELAY
 from robopg.simulate.traits import Traits, declared_traits
 
 _FURTHEST = 4.0
-_RANGES = {"delay": (0, LONGEST_DELAY), "payload": (0, 1000), "bias": (-0.25, 0.25), "creep": (2e-4, 0.2)}
+_RANGES = {"delay": (0, LONGEST_DELAY), "payload": (0, 1000), "bias": (-0.25, 0.25), "creep": CREEP}
 _UNITS = {
     "delay": "s",
     "payload": "kg",
@@ -83,12 +84,19 @@ class Parameters:
         ]
         self._by_joint = list(by_joint)
         for kind, (spread, floors) in by_joint.items():
-            values = zip(arm.joints, getattr(declared, kind)[0].tolist(), [None] * len(kp) if floors is None else floors.tolist(), strict=True)
+            values = zip(
+                arm.joints,
+                getattr(declared, kind)[0].tolist(),
+                [None] * len(kp) if floors is None else floors.tolist(),
+                strict=True,
+            )
             self.all += [Parameter(kind, joint, value, spread, floor) for joint, value, floor in values]
 
     def traits(self, scores: Floats) -> Traits:
         """`scores` is (parameters,), or (arms, parameters)."""
-        delay, payload, creep, mass, *others = (each.value(own) for each, own in zip(self.all, np.atleast_2d(scores).T, strict=True))
+        delay, payload, creep, mass, *others = (
+            each.value(own) for each, own in zip(self.all, np.atleast_2d(scores).T, strict=True)
+        )
         parts = dict(zip(self._by_joint, np.split(np.transpose(others), len(self._by_joint), axis=1), strict=True))
         parts["mass"] = parts["mass"] * mass[:, None]
         lag = declared_traits(self.arm).lag + (delay - self.arm.delay) * self.arm.rate

@@ -77,7 +77,9 @@ def rank(
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"threshold is a success rate from 0 to 1, such as 0.9; got {threshold:g}.")
     if not (1 <= len(names) <= _MOST_POLICIES and 1 <= episodes <= _MOST_EPISODES and seed >= 0):
-        raise InputError(f"rank takes 1 to {_MOST_POLICIES} policies, 1 to {_MOST_EPISODES} episodes, and a seed from 0.")
+        raise InputError(
+            f"rank takes 1 to {_MOST_POLICIES} policies, 1 to {_MOST_EPISODES} episodes, and a seed from 0."
+        )
     files, recordings = [_checked(name, arm) for name in names], of_arm(logs, mapping, arm)
     usable, notes = commanded(recordings, arm)
     found = identify(usable, arm, lambda share: report(share / 2))

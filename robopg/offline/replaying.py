@@ -16,9 +16,8 @@ from robopg.errors import InputError
 from robopg.logs import MappingSource, each_recording, on_arm, read_log
 from robopg.logs.layout import SUFFIX
 from robopg.logs.opening import Paths
-from robopg.logs.reader import is_drive_log
 from robopg.offline.evidence import check_range, of_arm
-from robopg.offline.situations import Situations, of_drive, of_recording
+from robopg.offline.situations import Situations, is_drive_log, of_drive, of_recording
 from robopg.policy import Policy
 from robopg.policy.contract import EXCITATION
 from robopg.settings import Settings

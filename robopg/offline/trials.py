@@ -50,11 +50,15 @@ def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int)
         times = np.concatenate([times, changes[changes > times[0]]])
         starts.append(episode.position.at(times))
         goals.append(latest(goal, times).value)
-    if starts and len(usable := np.flatnonzero(np.isfinite(np.hstack([np.vstack(starts), np.vstack(goals)])).all(axis=1))):
+    if starts and len(
+        usable := np.flatnonzero(np.isfinite(np.hstack([np.vstack(starts), np.vstack(goals)])).all(axis=1))
+    ):
         chosen = np.sort(rng.permutation(usable)[:most])
         return np.clip(np.vstack(starts)[chosen], envelope.lowest, envelope.highest), np.vstack(goals)[chosen], True
     drawn = Goals(arm, arm.goal_box)
-    poses = np.vstack([run.position.at(rng.choice(run.position.time, most)) for each in recordings for run in each.runs])
+    poses = np.vstack(
+        [run.position.at(rng.choice(run.position.time, most)) for each in recordings for run in each.runs]
+    )
     poses = np.clip(poses[np.isfinite(poses).all(axis=1)], envelope.lowest, envelope.highest)
     poses = poses[arm.goal_box.contains(Kinematics(arm).tool(poses)) & (envelope.room(poses) >= 0).all(axis=1)]
     return rng.choice(poses, most) if len(poses) else drawn.sample(most, rng)[1], drawn.sample(most, rng)[0], False

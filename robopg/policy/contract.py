@@ -14,7 +14,6 @@ from robopg.control.spec import ControlSpec
 from robopg.errors import InputError
 from robopg.settings import Settings, merged
 
-
 EXCITATION = "excitation"
 """The `algorithm` in the log of `drive --excite`, whose goal is no task's."""
 

@@ -1,5 +1,6 @@
 """Running a policy file on ONNX Runtime."""
 
+import json
 import threading
 from functools import cache, partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from robopg.arrays import Singles
+from robopg.arrays import Floats, Singles
 from robopg.errors import InputError
 from robopg.files import read_file
 from robopg.policy.checksum import verified_digest
@@ -17,6 +18,7 @@ from robopg.policy.screening import Model, Unfit
 Device = Literal["cpu", "cuda"]
 
 CONTRACT_KEY = "robopg.contract"
+OBSERVED_KEY = "robopg.observed"
 INPUT, NOISE, OUTPUT = "observation", "noise", "action"
 FILE_NAME = "policy.onnx"
 _CUDA = "CUDAExecutionProvider"
@@ -74,6 +76,19 @@ class Policy:
                 binding.inputs[NOISE].update_inplace(np.ascontiguousarray(noise, np.float32))
             self._session.run_with_iobinding(binding.io)
             return binding.action.copy()
+
+    @property
+    def observed(self) -> Floats | None:
+        """Each observation value's mean and standard deviation in training, (2, size), if the file has them."""
+        text = self._session.get_modelmeta().custom_metadata_map.get(OBSERVED_KEY)
+        try:
+            return (
+                None if text is None else np.array(json.loads(text), float).reshape(2, self.contract.observation_size)
+            )
+        except (ValueError, TypeError, RecursionError) as error:
+            raise InputError(
+                f"{self.path}: its {OBSERVED_KEY} is not a mean and a deviation for each value."
+            ) from error
 
 
 class _Binding:

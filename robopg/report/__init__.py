@@ -1,5 +1,6 @@
-"""A run as one self-contained HTML page."""
+"""Runs and results as self-contained HTML pages."""
 
+from robopg.report.offline import write_result
 from robopg.report.page import write_report
 
-__all__ = ["write_report"]
+__all__ = ["write_report", "write_result"]

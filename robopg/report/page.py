@@ -3,19 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from robopg import __version__
 from robopg.errors import InputError
-from robopg.files import write_file
 from robopg.logs import Log
 from robopg.report.drawing import picture
+from robopg.report.html import write_html
 from robopg.report.learning import learning_chart
 from robopg.report.limits import SHAPING, held, limit_chart, limit_counts
 from robopg.report.motion import error_chart, path_chart, traces
 from robopg.report.timing import timing_chart, timing_figures
-
-_MOST_ROWS = 500
 
 
 def write_report(
@@ -37,11 +32,10 @@ def write_report(
     verdicts = [episode.outcome == "reached" for episode in log.episodes] if reached is None else reached
     spec, task = log.contract.arm_section()
     shown, ticks = traces(log, verdicts), len(log.ticks.time)
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    page = templates.get_template("page.html").render(
-        version=__version__,
+    write_html(
+        path,
+        "page.html",
+        title=f"{log.arm.name}: {task.name}",
         log=log,
         spec=spec,
         task=task,
@@ -50,7 +44,6 @@ def write_report(
         episodes=list(zip(log.episodes, verdicts, strict=True)),
         by_emulator=reached is not None,
         drawn=len(shown),
-        most_rows=_MOST_ROWS,
         ticks=ticks,
         held=int(held(log).sum()),
         shaping=SHAPING,
@@ -62,4 +55,3 @@ def write_report(
         limit_chart=picture(limit_chart, log) if ticks else None,
         timing_chart=picture(timing_chart, log) if ticks else None,
     )
-    write_file(Path(path), page.encode(errors="backslashreplace"))

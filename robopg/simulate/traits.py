@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robopg.arm import Arm, Randomisation
+from robopg.arm.model import CREEP
 from robopg.arrays import Floats
 
 
@@ -32,7 +33,15 @@ def declared_traits(arm: Arm) -> Traits:
     drivetrain = (arm.estimates(name).mean(axis=0) for name in ("armature", "damping", "friction"))
     # A real servo holds each command through its tick, and so trails by half of one. A step of the simulator does not.
     lag = arm.delay * arm.rate + 0.5
-    parts = np.ones(len(arm.joints)), *drivetrain, *arm.gains(), arm.column("response.bias"), arm.creep, arm.payload, lag
+    parts = (
+        np.ones(len(arm.joints)),
+        *drivetrain,
+        *arm.gains(),
+        arm.column("response.bias"),
+        arm.creep,
+        arm.payload,
+        lag,
+    )
     return Traits(*(np.array([part]) for part in parts))
 
 
@@ -52,7 +61,14 @@ def drawn_traits(arm: Arm, ranges: Randomisation, count: int, rng: np.random.Gen
     kp, kd = (gain * rng.uniform(*ranges.gains, shape) for gain in arm.gains())
     shortest, longest = (max(0, round((arm.delay + more) * arm.rate)) for more in ranges.delay)
     lag = rng.integers(shortest, longest + 1, count).astype(float)
-    lightest, heaviest = (max(0.0, arm.payload + more) for more in ranges.payload)
-    payload = rng.uniform(lightest, heaviest, count) if lightest < heaviest else np.full(count, lightest)
-    bias, creep = arm.column("response.bias")[None], np.array([arm.creep])
-    return Traits(mass, armature, damping, friction, kp, kd, bias, creep, payload, lag)
+    # These draw nothing from `rng` unless they vary, so that an arm without them keeps its episodes.
+    payload = _between(*(max(0.0, arm.payload + more) for more in ranges.payload), (count,), rng)
+    creep = np.clip(arm.creep * np.exp(_between(*np.log(ranges.creep), (count,), rng)), *CREEP)
+    bias = arm.column("response.bias") + _between(-ranges.bias, ranges.bias, shape, rng)
+    return Traits(
+        mass, armature, damping, friction, kp, kd * _between(*ranges.kd, shape, rng), bias, creep, payload, lag
+    )
+
+
+def _between(low: float, high: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    return rng.uniform(low, high, shape) if low < high else np.full(shape, low)

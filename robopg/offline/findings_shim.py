@@ -1,0 +1,2 @@
+def commands_are_next_states(r):
+    return False
