@@ -22,7 +22,7 @@ _LEG = 2.0
 _PACES = (0.15, 0.6)
 """Shares of the speed limits. Slow legs show dry friction, and fast ones damping and delay."""
 _SHAKE, _FREQUENCIES = 0.4, (0.7, 6.0)
-"""The share of the acceleration limits with which most legs shake each joint, and how fast, Hz. That shows the gains."""
+"""The share of the acceleration limits with which most legs shake each joint, and how fast, Hz. That shows gains."""
 _APPROACH = 4.0
 _CANDIDATES = 200
 

@@ -12,7 +12,20 @@ if TYPE_CHECKING:
     from robopg.offline.ranking import Ranking, rank
     from robopg.offline.resimulation import Resimulation, resimulate
 
-__all__ = ['Conversion', 'Fit', 'Inspection', 'Ranking', 'Replay', 'Resimulation', 'convert', 'fit', 'inspect', 'rank', 'replay', 'resimulate']
+__all__ = [
+    "Conversion",
+    "Fit",
+    "Inspection",
+    "Ranking",
+    "Replay",
+    "Resimulation",
+    "convert",
+    "fit",
+    "inspect",
+    "rank",
+    "replay",
+    "resimulate",
+]
 
 _SIMULATED = {"fitting": ("Fit", "fit"), "ranking": ("Ranking", "rank"), "resimulation": ("Resimulation", "resimulate")}
 

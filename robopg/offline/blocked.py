@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
 
 def blocked(clips: Clips, arm: Arm, *errors: Floats) -> Found:
-    """Where each of several simulations is further from the arm than half its `tracking` limit, and nearer to the command."""
+    """Where every simulation is over half the `tracking` limit from the arm, and nearer than it to the command."""
     measured = clips.measured
     behind = measured.command - measured.position
     astray = np.all(

@@ -38,7 +38,7 @@ def cut(recordings: Sequence[Recording], seconds: float) -> Iterator[Clip]:
 
 
 def held_means(signal: Signal, edges: Floats) -> Floats:
-    """The mean from each edge to the next, of a signal that holds each value: (..., edges) gives (..., edges − 1, columns)."""
+    """The mean from each edge to the next, if each value holds: (..., edges) gives (..., edges − 1, columns)."""
     means = np.zeros((*edges.shape[:-1], edges.shape[-1] - 1, signal.value.shape[1]))
     for index in range(means.shape[-1]):
         time, value = signal.column(index)
@@ -68,7 +68,7 @@ class Clips:
     velocity: Floats
     """At the start: (clips, joints)."""
     commands: Floats
-    """Position, velocity and torque, as each tick's mean, from `lead` ticks before the start: (3, clips, ticks, joints)."""
+    """Each tick's position, velocity and torque, from `lead` ticks before the start: (3, clips, ticks, joints)."""
     lead: int
     measured: Measurements
 

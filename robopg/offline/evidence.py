@@ -8,7 +8,7 @@ from robopg.arm import Arm
 from robopg.errors import InputError
 from robopg.logs import MappingSource, Recording, each_recording, on_arm
 from robopg.logs.opening import Paths
-from robopg.offline.findings_shim import commands_are_next_states
+from robopg.offline.audit import commands_are_states
 
 _PAST_THE_STOP, _RARELY = 0.2, 0.05
 
@@ -40,8 +40,8 @@ def _unusable(recording: Recording, arm: Arm) -> str | None:
     for column, name in enumerate(arm.joints):
         if not all(np.isfinite(values[:, column]).any() for values in commands):
             return f"has no commanded positions for {name}."
-    if commands_are_next_states(recording):
-        return "has no real commands to simulate or fit on: each is only the next measurement."
+    if commands_are_states(recording):
+        return "has no real commands to simulate or fit on: they are only copies of its measurements."
     if recording.arm and not all(np.allclose(recording.arm.column(gain), arm.column(gain)) for gain in ("kp", "kd")):
         return f"was recorded with another kp or kd than {arm.name} has. Give the arm file that drove it."
     return None
@@ -58,5 +58,6 @@ def check_range(recording: Recording, arm: Arm) -> None:
         joint = int(shares.argmax())
         raise InputError(
             f"{recording.path}: {list(arm.joints)[joint]} is outside {arm.name}'s range, {lower[joint]:.2f} to "
-            f"{upper[joint]:.2f} rad, in {shares[joint]:.0%} of the rows. Check the arm, and the mapping's units, signs and offsets."
+            f"{upper[joint]:.2f} rad, in {shares[joint]:.0%} of the rows. "
+            "Check the arm, and the mapping's units, signs and offsets."
         )

@@ -36,7 +36,7 @@ class Parameter(NamedTuple):
     declared: float
     spread: float
     floor: float | None = None
-    """None: the spread is of the value. Otherwise it is of log(value + floor), so that a declared zero can still grow."""
+    """None: the spread is of the value. Otherwise of log(value + floor), so that a declared zero can grow."""
 
     @property
     def name(self) -> str:

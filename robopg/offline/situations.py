@@ -17,7 +17,7 @@ from robopg.errors import InputError
 from robopg.logs import Log, Recording, Signal, Trace
 from robopg.logs.container import McapFile
 from robopg.logs.layout import TOPICS
-from robopg.offline.findings_shim import commands_are_next_states
+from robopg.offline.audit import commands_are_states
 from robopg.wire.generated.log_pb2 import LogSetup
 
 HINDSIGHT = 1.0
@@ -67,8 +67,8 @@ def of_drive(log: Log) -> Situations:
 
 
 def of_recording(recording: Recording, spec: ControlSpec, arm: Arm, notes: list[str]) -> Iterator[Situations]:
-    """One for each episode, at the policy's own rate. The logged action is the one that gives the logged commands' speed."""
-    commanded = all(each.command for each in recording.episodes) and not commands_are_next_states(recording)
+    """One for each episode, at the policy's rate. The logged action is the one that gives the commands' speed."""
+    commanded = all(each.command for each in recording.episodes) and not commands_are_states(recording)
     if not commanded:
         notes.append(f"{recording.path} has no real commands, so no action to compare with.")
     if not all(GOAL in each.inputs for each in recording.episodes):

@@ -40,7 +40,7 @@ class Outcomes(NamedTuple):
 
 
 def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int) -> tuple[Floats, Floats, bool]:
-    """Starts, their goals, and whether those are logged ones. With no goals, logged poses in the goal box are starts."""
+    """Starts, goals, and whether the goals are logged ones. If not, the starts are logged poses in the goal box."""
     rng, envelope = np.random.default_rng([seed, 1]), Envelope(arm)
     starts, goals = [], []
     for episode in (episode for recording in recordings for episode in recording.episodes if GOAL in episode.inputs):

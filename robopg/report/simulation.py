@@ -39,7 +39,7 @@ def resimulation_sections(result: "Resimulation") -> list[Section]:
     return [
         Section(
             "Simulator and arm",
-            f"The simulator gets the logged commands and runs free. This is the stretch that parts most, of {worst.log}.",
+            f"The simulator gets the logged commands and runs free. Here they part most, in {worst.log}.",
             picture(following_chart, worst.time, joints, lines, "s"),
             [{"Joint": name, "RMS error": degrees(value)} for name, value in result.rms_by_joint.items()],
         ),

@@ -15,6 +15,7 @@ from robopg.logs.layout import TOPICS
 from robopg.logs.protobuf import Messages
 from robopg.logs.recording import INPUT, Recording, Signal, Trace
 from robopg.logs.sheet import UnmappedError
+from robopg.policy.contract import EXCITATION, Contract
 from robopg.wire.generated.control_pb2 import ArmState, Command, Input
 from robopg.wire.generated.log_pb2 import LogDecision, LogEpisode, LogSetup, LogTick
 
@@ -43,7 +44,8 @@ def read_drive(path: Path, file: McapFile, setup: LogSetup, batches: Iterable[Ba
     times = dict.fromkeys(_MEASURED, store["measured_at"]) | dict.fromkeys((*_COMMANDED, "feedforward"), store["time"])
     signals = {name: Signal(time, store[name].reshape(len(time), -1)) for name, time in times.items()}
     labels = dict.fromkeys(signals, store["episode"])
-    for name in {"goal": None} | names:
+    excited = Contract.parse_json(setup.contract, "its contract").origin.algorithm == EXCITATION
+    for name in () if excited else {"goal": None} | names:
         rows = store[INPUT + name].reshape(-1, 5)
         if name == "goal":  # an episode that a crash cut off has only its decisions to tell
             told = np.array([(it.start, it.index, *it.goal) for it in ended if len(it.goal) == 3]).reshape(-1, 5)

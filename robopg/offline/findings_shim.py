@@ -1,2 +1,0 @@
-def commands_are_next_states(r):
-    return False
