@@ -39,7 +39,11 @@ class Hidden:
             joints[name] = {
                 "drivetrain": {"damping": joint.drivetrain.damping * self.damping},
                 "encoder": {key: getattr(joint.encoder, key) * self.noise for key in ("noise", "speed_noise")},
-                "link": {"center_of_mass": (joint.link.center_of_mass + np.multiply(self.off_centre, index in (3, 6))).tolist()},
+                "link": {
+                    "center_of_mass": (
+                        joint.link.center_of_mass + np.multiply(self.off_centre, index in (3, 6))
+                    ).tolist()
+                },
             }
         changes = {"delay": self.delay, "payload": self.payload, "creep": self.creep, "joints": joints}
         return Arm.parse(merged(ARM.model_dump(), changes), "a hidden arm")
@@ -67,6 +71,8 @@ class Hidden:
             assert summary.log
             record, log = world.record(), read_log(summary.log)
             task = log.contract.arm_section()[1]
-            verdicts += [it.outcome != "fault" and bool(reached(record, task, it.goal, it.end)) for it in log.episodes] or [False]
+            verdicts += [
+                it.outcome != "fault" and bool(reached(record, task, it.goal, it.end)) for it in log.episodes
+            ] or [False]
             faults += [summary.fault] if summary.fault else []
         return {"reached": verdicts, "faults": faults}

@@ -88,6 +88,8 @@ def real(logs: Path) -> dict[str, Any]:
             results[name]["set_aside"] = found["fit"]["set_aside"]
     names = dict(zip(load_arm("so101").joints, _SO101_NAMES, strict=True))
     mapping = LogMapping.parse(read_toml(ROOT / "examples/mappings/two_tables.toml") | {"joints": names}, "so101")
-    motions = [logs / "so101_sysid_csv" / name for name in ("random_waypoints", "fast_transitions", "lissajous_pattern")]
+    motions = [
+        logs / "so101_sysid_csv" / name for name in ("random_waypoints", "fast_transitions", "lissajous_pattern")
+    ]
     found = kept("so101", partial(fold, "so101", "so101", mapping, motions[:1], motions[1:]))
     return results | {f"so101-{motion}": errors for motion, errors in found["rms"].items()}

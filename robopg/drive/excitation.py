@@ -21,7 +21,7 @@ _LEG = 2.0
 """Time for each pose, s."""
 _PACES = (0.15, 0.6)
 """Shares of the speed limits. Slow legs show dry friction, and fast ones damping and delay."""
-_SHAKE, _FREQUENCIES = 0.4, (0.7, 6.0)
+_SHAKE, _SLOWEST, _FASTEST = 0.4, 0.7, 6.0
 """The share of the acceleration limits with which most legs shake each joint, and how fast, Hz. That shows gains."""
 _APPROACH = 4.0
 _CANDIDATES = 200
@@ -55,7 +55,7 @@ class Excitation:
         rng, legs = np.random.default_rng(seed), int(seconds / _LEG) + 1
         self._poses = _route(arm, legs, rng)
         self._paces = speed * rng.uniform(*_PACES, legs)
-        self._spins = 2 * np.pi * np.exp(rng.uniform(*np.log(_FREQUENCIES), self._poses.shape))
+        self._spins = 2 * np.pi * _SLOWEST * (_FASTEST / _SLOWEST) ** rng.random(self._poses.shape)
         shake = np.minimum(_SHAKE * arm.column("limits.acceleration") / self._spins, 0.2 * self._limit)
         self._shakes = speed * shake * (np.arange(legs) % 3 > 0)[:, None]
         self._period, self._seconds, self._homeward_pace = control.period, seconds, speed * _PACES[1]

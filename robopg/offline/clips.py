@@ -104,5 +104,5 @@ def gathered(clips: Sequence[Clip], arm: Arm) -> Clips:
             command = commands[0, index, lead + ticks.astype(int)]
             measured.append((np.full(len(ticks), index), ticks, run.position.value[order[first:last]], command))
     velocity = (around[:, 2] - around[:, 1]) / 0.02
-    rows = Measurements(*(np.concatenate(part) for part in zip(*measured, strict=True)))  # type: ignore[arg-type]
+    rows = Measurements(*(np.concatenate(part) for part in zip(*measured, strict=True)))
     return Clips(clips, around[:, 0], velocity, commands, lead, rows)

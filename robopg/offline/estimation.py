@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 
     @property
     def covariance(self) -> Floats:
-        return np.linalg.inv(self.information + np.eye(len(self.scores)))
+        return np.linalg.inv(self.information + np.eye(len(self.scores))).astype(float)
 
     def determined(self, among: Bools) -> Bools:
         """The most doubtful parameter is left alone, again and again. Of two that act alike, one thus stays."""
@@ -76,7 +76,7 @@ class Estimator:
         here, steps = weighted(scores), np.diag(np.where(scores + wide > self._bounds[1], -wide, wide))
         slopes = np.array([(weighted(scores + step) - here) / step.sum() for step in steps])
         self._step()
-        return Estimate(scores, slopes @ slopes.T, here @ here)
+        return Estimate(scores, slopes @ slopes.T, float(here @ here))
 
     def _weighted(self, scores: Floats) -> Callable[[Floats], Floats]:
         """Errors whose squares sum to about the number of independent ones, at `scores`."""

@@ -76,7 +76,7 @@ def identify(
 
     shadow, scores, declared = Shadow(arm, clips), np.zeros(len(free)), declared_traits(arm)
     estimator = Estimator(parameters, shadow, step)
-    unfitted, set_aside = shadow.errors(declared), []
+    unfitted, set_aside = shadow.errors(declared), list[Stretch]()
     for rounds in _ROUNDS:  # a first fit bends towards a blocked stretch, and hides part of it
         scores = estimator.refine(scores, free, rounds)
         shadow.clips = clips

@@ -67,7 +67,7 @@ def resimulated(recordings: Sequence[Recording], arm: Arm) -> Resimulation:
         by_clip = np.bincount(measured.clip, np.nansum(errors**2, axis=1), len(clips.clips))
         if by_clip.max() > largest and len(rows := np.flatnonzero(measured.clip == by_clip.argmax())):
             rows, largest = rows[:: len(rows) // _MOST_DRAWN + 1], by_clip.max()
-            log, position = str(clips.clips[by_clip.argmax()].recording.path), measured.position[rows]
+            log, position = str(clips.clips[int(by_clip.argmax())].recording.path), measured.position[rows]
             worst = Motions(log, clips.times(arm)[rows], measured.command[rows], position, position + errors[rows])
     if worst is None or not counts.any():
         raise InputError(f"{recordings[0].path} is too short to simulate.")

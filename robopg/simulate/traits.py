@@ -62,13 +62,14 @@ def drawn_traits(arm: Arm, ranges: Randomisation, count: int, rng: np.random.Gen
     shortest, longest = (max(0, round((arm.delay + more) * arm.rate)) for more in ranges.delay)
     lag = rng.integers(shortest, longest + 1, count).astype(float)
     # These draw nothing from `rng` unless they vary, so that an arm without them keeps its episodes.
-    payload = _between(*(max(0.0, arm.payload + more) for more in ranges.payload), (count,), rng)
-    creep = np.clip(arm.creep * np.exp(_between(*np.log(ranges.creep), (count,), rng)), *CREEP)
-    bias = arm.column("response.bias") + _between(-ranges.bias, ranges.bias, shape, rng)
+    payload = _between(np.maximum(np.add(arm.payload, ranges.payload), 0), (count,), rng)
+    creep = np.clip(arm.creep * np.exp(_between(np.log(ranges.creep), (count,), rng)), *CREEP)
+    bias = arm.column("response.bias") + _between((-ranges.bias, ranges.bias), shape, rng)
     return Traits(
-        mass, armature, damping, friction, kp, kd * _between(*ranges.kd, shape, rng), bias, creep, payload, lag
+        mass, armature, damping, friction, kp, kd * _between(ranges.kd, shape, rng), bias, creep, payload, lag
     )
 
 
-def _between(low: float, high: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+def _between(ends: tuple[float, float] | Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    low, high = ends
     return rng.uniform(low, high, shape) if low < high else np.full(shape, low)
