@@ -11,7 +11,7 @@ from robopg.arrays import Bools, Floats
 from robopg.offline.parameters import Parameters
 from robopg.offline.shadow import Shadow, rms
 
-_MEMORY = 0.5
+_MEMORY = 3.0
 """What the model gets wrong lasts, so a joint gives one independent error in this long, s, however fast the log."""
 _OUTLIER = 3.0
 """Errors beyond this many times the usual count by their size, not by its square."""

@@ -20,7 +20,7 @@ from robopg.offline.shadow import Shadow, rms
 from robopg.settings import merged
 from robopg.simulate.traits import Traits, declared_traits
 
-_CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 48, 4
+_CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 64, 4
 """Seconds in a clip; how many of them are used, those with the most motion; and one in how many is kept apart."""
 _STILL = 0.05
 _OF_MOTION = "kd", "armature", "damping"

@@ -66,15 +66,15 @@ class Parameter(NamedTuple):
 class Parameters:
     def __init__(self, arm: Arm) -> None:
         self.arm, declared = arm, declared_traits(arm)
-        kp, kd = declared.kp[0], declared.kd[0]
+        kp, kd, torque = declared.kp[0], declared.kd[0], arm.column("limits.torque")
         by_joint = {
-            "mass": (0.2, 0 * kp),
+            "mass": (0.1, 0 * kp),
             "kp": (0.3, 0 * kp),
             "kd": (0.8, 0 * kp),
             "bias": (0.02, None),
-            "armature": (1.0, 0.05 * kd**2 / kp),
+            "armature": (1.0, 0.001 * torque),
             "damping": (1.0, 0.05 * kd),
-            "friction": (1.0, 0.003 * arm.column("limits.torque")),
+            "friction": (1.0, 0.003 * torque),
         }
         self.all = [
             Parameter("delay", None, arm.delay, 0.03),
