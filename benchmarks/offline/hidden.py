@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from robopg.arm import Arm, ArmSource, load_arm
-from robopg.drive import drive, excite
+from robopg.drive import drive
 from robopg.emulate import Lockstep, Mismatch, reached
 from robopg.logs import read_log
 from robopg.settings import merged
@@ -59,7 +59,7 @@ class Hidden:
     def excited(self, logs: Path, seconds: float) -> str | None:
         """Gives the fault, if there was one."""
         world = self.world(seed=0)
-        return excite("openarm", world.port, seconds=seconds, log=logs, clock=world.clock).fault
+        return drive("openarm", world.port, excite=seconds, log=logs, clock=world.clock).fault
 
     def driven(self, policy: Path, goals: Any, logs: Path, seed: int, arm: ArmSource = "openarm") -> dict[str, Any]:
         """Whether the true arm reached each goal. After a fault, which fails that goal, a new drive takes the rest."""

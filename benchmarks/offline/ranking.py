@@ -30,7 +30,7 @@ GOALS = Goals(ARM, ARM.goal_box).sample(80, np.random.default_rng(2027))[0]
 
 
 def mmrv(predicted: Floats, true: Floats) -> float:
-    """SIMPLER's mean maximum rank violation: for each policy, the largest true gap to one that it is misordered with."""
+    """SIMPLER's mean maximum rank violation: for each policy, the largest true gap to one misordered with it."""
     wrong = (predicted[:, None] < predicted) != (true[:, None] < true)
     return float((wrong * abs(true[:, None] - true)).max(axis=1).mean())
 

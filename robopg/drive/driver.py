@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -18,6 +19,7 @@ from robopg.arm import Arm, ArmSource, load_arm
 from robopg.bus import Port, open_bus
 from robopg.clock import Clock, SystemClock
 from robopg.drive.dry_run import DryRunBus
+from robopg.drive.excitation import Excitation
 from robopg.drive.fitting import Fitting
 from robopg.drive.jobs import Job
 from robopg.drive.journal import Journal
@@ -47,7 +49,7 @@ _MOST_EPISODES = 100_000
 class Summary:
     episodes: int
     success_rate: float | None
-    """By the driver's own measurements. None with no episode."""
+    """By the driver's own measurements. None with no episode, or in an excitation."""
     ticks: int
     missed_ticks: int
     late_replies: int
@@ -75,6 +77,7 @@ class Driver:
         log: str | Path | None = None,
         speed: float = 1.0,
         dry_run: bool = False,
+        excite: float | None = None,
         listen: str | None = None,
         tls: str | Path | None = None,
         insecure: bool = False,
@@ -85,13 +88,18 @@ class Driver:
 
         `server` may be several addresses, to fail over between. With `listen`, jobs are also taken over gRPC at that
         address. `tls`, the folder of a driver's certificate, guards both. `metrics` is an address for Prometheus.
+        `excite`, in place of a policy, is the seconds of a motion to record for `robopg fit`.
         """
         if not 0.01 <= speed <= 1:
             raise InputError(f"speed is a share of the limits, from 0.01 to 1; got {speed}.")
         if dry_run and log is not None:
             raise InputError("A dry run takes no log: its pretended motion would pass for the arm's.")
         declared, self._clock, self._log = load_arm(arm), clock or SystemClock(), log
-        self._orders = Orders()
+        self._orders, self._excitation = Orders(), None if excite is None else Excitation(declared, excite, speed)
+        if self._excitation:
+            if server or policy or listen or not (log or dry_run):
+                raise InputError("An excitation needs a --log to go into, and takes no policy, server or jobs.")
+            policy = Source(self._excitation, self._excitation.contract, digest="")
         self.summary: Summary | None = None
         self._started = threading.Lock()
         with ExitStack() as stack:
@@ -138,6 +146,11 @@ class Driver:
 
     def plan(self, episodes: int | None = None, goals: Iterable[ArrayLike] = (), seed: int = 0) -> None:
         """Queue episodes: to `goals` in turn, or else to goals that the task draws."""
+        if self._excitation:
+            if episodes is not None or list(goals) or seed < 0:
+                raise InputError("An excitation is one episode with no goal, and its seed is 0 or more.")
+            self._orders.jobs.episodes = deque([self._excitation.plan(seed)])
+            return
         region = self._rollout.current.goals
         points = [region.check(goal) for goal in goals]
         count = (len(points) or 1) if episodes is None else episodes
@@ -148,6 +161,8 @@ class Driver:
 
     def submit(self, goal: ArrayLike) -> Job:
         """Queue a goal: x, y and z in the arm's base frame, m. One outside the trained region is an `InputError`."""
+        if self._excitation:
+            raise InputError("An excitation takes no goals.")
         return self._orders.jobs.submit(self._rollout.current.goals.check(goal))
 
     def cancel(self) -> None:
@@ -199,7 +214,7 @@ class Driver:
             self._loop.run()
         self.summary = Summary(
             episodes=journal.episodes,
-            success_rate=journal.reached / journal.episodes if journal.episodes else None,
+            success_rate=journal.reached / journal.episodes if journal.episodes and not self._excitation else None,
             ticks=journal.ticks,
             missed_ticks=journal.missed_ticks,
             late_replies=self._pilot.late_replies,

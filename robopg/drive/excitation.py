@@ -32,7 +32,7 @@ class Excitation:
 
     problem: str | None = None
 
-    def __init__(self, arm: Arm, seconds: float, speed: float, seed: int) -> None:
+    def __init__(self, arm: Arm, seconds: float, speed: float) -> None:
         """`speed` is the driver's share of the speed limits."""
         if not 10 <= seconds <= 600:
             raise InputError(f"An excitation lasts 10 to 600 s; got {seconds:g}.")
@@ -49,26 +49,31 @@ class Excitation:
             action_size=len(arm.joints),
             control=control,
             task=Reach(box=arm.goal_box, duration=seconds * speed),  # the driver gives a slowed task more time
-            origin=Origin(robopg=__version__, algorithm=EXCITATION, seed=seed, steps=0),
+            origin=Origin(robopg=__version__, algorithm=EXCITATION, seed=0, steps=0),
         )
-        self.goal = Kinematics(arm).tool(self._home)
-        rng, legs = np.random.default_rng(seed), int(seconds / _LEG) + 1
+        self._arm, self._speed, self._seconds = arm, speed, seconds
+        self._period, self._channel = control.period, control.action
+        self._answers: dict[int, Answer] = {}
+
+    def plan(self, seed: int) -> Floats:
+        """Draw the motion. Gives its episode's goal: where the tool is at home."""
+        arm, rng, legs = self._arm, np.random.default_rng(seed), int(self._seconds / _LEG) + 1
         self._poses = _route(arm, legs, rng)
-        self._paces = speed * rng.uniform(*_PACES, legs)
+        self._paces = self._speed * rng.uniform(*_PACES, legs)
         self._spins = 2 * np.pi * _SLOWEST * (_FASTEST / _SLOWEST) ** rng.random(self._poses.shape)
         shake = np.minimum(_SHAKE * arm.column("limits.acceleration") / self._spins, 0.2 * self._limit)
-        self._shakes = speed * shake * (np.arange(legs) % 3 > 0)[:, None]
-        self._period, self._seconds, self._homeward_pace = control.period, seconds, speed * _PACES[1]
-        self._channel, self._time, self._homeward = control.action, 0.0, False
-        self._answers: dict[int, Answer] = {}
+        self._shakes = self._speed * shake * (np.arange(legs) % 3 > 0)[:, None]
+        self._time, self._homeward = 0.0, False
+        return Kinematics(arm).tool(self._home)
 
     def send(self, sequence: int, state: ArmState) -> None:
         position, (leg, into) = state.command.position[0], divmod(self._time, _LEG)
         self._time += self._period
-        way_home = np.abs((self._home - position) / self._limit).max() / self._homeward_pace
+        fastest = self._speed * _PACES[1]
+        way_home = np.abs((self._home - position) / self._limit).max() / fastest
         self._homeward |= self._time + way_home + _LEG >= self._seconds
         if self._homeward:
-            velocity = self._towards(self._home - position, self._homeward_pace)
+            velocity = self._towards(self._home - position, fastest)
         else:
             shake = self._shakes[int(leg)] * np.sin(self._spins[int(leg)] * into)
             velocity = self._towards(self._poses[int(leg)] - position, self._paces[int(leg)]) + shake

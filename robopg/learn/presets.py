@@ -58,7 +58,10 @@ def with_preset(given: Mapping[str, Any]) -> Run:
 
 def resumed(header: Header, given: Mapping[str, Any]) -> Run:
     run, control = header.run, header.contract.control
-    if "arm" in given and (control is None or load_arm(given["arm"]) != control.arm):
+    built_in = (
+        given.get("arm", "").lower() == run.arm.lower() and run.arm.lower() in built_in_arms()
+    )  # it may have changed since
+    if "arm" in given and not built_in and (control is None or load_arm(given["arm"]) != control.arm):
         raise InputError(f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps.")
     asked = Run.parse(merged(run.model_dump(), given), "train")
     asked = asked.model_copy(update={"env": asked.env and plain_id(asked.env), "arm": run.arm})

@@ -54,5 +54,7 @@ def write_log(path, time, position, commands=None):
     """A logged command holds until the next, so it is the one for the middle of that time."""
     commands = command(time + (time[1] - time[0]) / 2) if commands is None else commands
     table = np.column_stack([time, 0 * time, position, 0 * time, commands])
-    np.savetxt(path, table, "%.6f", ",", header="time,turn.position,lift.position,turn.command,lift.command", comments="")
+    np.savetxt(
+        path, table, "%.6f", ",", header="time,turn.position,lift.position,turn.command,lift.command", comments=""
+    )
     return path

@@ -74,7 +74,7 @@ def test_a_blocked_stretch_is_set_aside_and_does_not_bend_the_fit(tmp_path, arm)
 
 def test_a_fit_that_is_worse_on_held_out_clips_changes_nothing(tmp_path, arm):
     first = fit(write_log(tmp_path / "log.csv", TIME, lifting(TIME)), arm, mapping=RADIANS)
-    apart = np.any([(TIME > it.start) & (TIME < it.end) for it in first.details.held_out.clips], axis=0)
+    apart = np.any([(it.start < TIME) & (it.end > TIME) for it in first.details.held_out.clips], axis=0)
     log = write_log(tmp_path / "log.csv", TIME, lifting(TIME) + 0.02 * ~apart)
     result = fit(log, arm, tmp_path / "fitted.toml", mapping=RADIANS)
     assert (result.improved, result.parameters, result.heldout_rms_after) == (False, (), result.heldout_rms_before)
@@ -112,4 +112,6 @@ def test_a_ticks_command_is_the_mean_of_what_held_during_it(rows):
     time, value = np.transpose(sorted(rows))
     each_step = value[np.maximum(np.searchsorted(time, np.arange(-10, 110), side="right") - 1, 0)]
     shuffled = Signal(np.array(rows)[:, 0], np.array(rows)[:, 1:])
-    assert_allclose(held_means(shuffled, np.arange(-10, 111, 8.0))[:, 0], each_step.reshape(-1, 8).mean(axis=1), atol=1e-9)
+    assert_allclose(
+        held_means(shuffled, np.arange(-10, 111, 8.0))[:, 0], each_step.reshape(-1, 8).mean(axis=1), atol=1e-9
+    )

@@ -33,7 +33,15 @@ def late(tmp_path_factory):
 
 def test_the_command_orders_policies_as_the_emulator_does_and_gates_a_release(late, tmp_path):
     policies, drives, _ = late
-    flags = ["--logs", drives["calm"].log, "--arm=openarm", "--threshold=0.9", "--report", tmp_path / "r.html", "--json"]
+    flags = [
+        "--logs",
+        drives["calm"].log,
+        "--arm=openarm",
+        "--threshold=0.9",
+        "--report",
+        tmp_path / "r.html",
+        "--json",
+    ]
     done = subprocess.run([sys.executable, "-m", "robopg", "rank", *policies.values(), *flags], capture_output=True)
     result = json.loads(done.stdout)
     assert [each["policy"] for each in result["ranking"]] == [str(policies["calm"]), str(policies["<b>hasty"])]
