@@ -16,7 +16,7 @@ CANDIDATES: dict[str, dict[str, Any]] = {
     "sac": {},
     "td3": {"algo": "td3"},
     "ddpg": {"algo": "ddpg"},
-    "sac-short": {"steps": 250_000},
+    "sac-short": {"steps": 300_000},
     "sac-exact": {"randomisation": _NONE},
     "td3-exact": {"algo": "td3", "steps": 350_000, "randomisation": _NONE},
     "sac-30ms": {"randomisation": {"delay": (0, 0.03)}},

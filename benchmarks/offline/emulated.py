@@ -68,7 +68,7 @@ def loop() -> dict[str, Any]:
 
     def again() -> Any:
         with TemporaryDirectory() as scratch:
-            goals = np.vstack([GOALS[40:], Goals(ARM, ARM.goal_box).sample(60, np.random.default_rng(1))[0]])
+            goals = np.vstack([GOALS[40:], Goals(ARM, ARM.goal_box).sample(76, np.random.default_rng(1))[0]])
             return _TROUBLESOME.driven(second, goals, Path(scratch), seed=1000, arm=arm)
 
     after = kept("loop-after", again)

@@ -26,7 +26,7 @@ from robopg.report.drawing import BLUE, MUTED, ORANGE, new_figure, write_picture
 from robopg.simulate.traits import declared_traits
 
 HIDDEN: dict[str, Hidden] = {}
-GOALS = Goals(ARM, ARM.goal_box).sample(80, np.random.default_rng(2027))[0]
+GOALS = Goals(ARM, ARM.goal_box).sample(64, np.random.default_rng(2027))[0]
 
 
 def mmrv(predicted: Floats, true: Floats) -> float:

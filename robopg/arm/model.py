@@ -196,6 +196,14 @@ class Arm(Settings):
         """The bus period, s."""
         return 1 / self.rate
 
+    @property
+    def fitted(self) -> bool:
+        """Whether it has any of the values that a fit writes, and the first release does not read."""
+        stored = self.model_dump()
+        return bool(stored.keys() & {"payload", "delay", "creep", "randomisation"}) or any(
+            "response" in joint for joint in stored["joints"].values()
+        )
+
     def column(self, setting: str) -> Floats:
         """One setting of every joint, such as `"limits.speed"`, with joints along the first axis."""
         return np.array([attrgetter(setting)(joint) for joint in self.joints.values()], dtype=np.float64)

@@ -87,7 +87,8 @@ def rank(
     write(result)
     lines = [
         f"{it.policy}: success {it.success_rate:.0%} ({it.success_interval[0]:.0%} to {it.success_interval[1]:.0%}), "
-        f"return {it.mean_return:.1f} ({it.return_interval[0]:.1f} to {it.return_interval[1]:.1f})"
+        f"return {it.mean_return:.1f} ({it.return_interval[0]:.1f} to {it.return_interval[1]:.1f}), "
+        f"stopped by the driver {it.fault_rate:.0%}"
         for it in result.ranking
     ]
     show(result.model_dump() | ({} if as_json else {"ranking": lines}), as_json)

@@ -9,13 +9,10 @@ from robopg.arrays import Bools, Floats
 from robopg.bus import Reading
 from robopg.control.envelope import braking_ticks
 from robopg.control.state import Command
+from robopg.control.straying import PERSISTENCE, Straying
 
 SILENCE = 0.25
 """A motor that has not answered for this long is a fault, s. Up to then it is a gap, which the arm sits out."""
-_LAG = 0.07
-"""How far in time a healthy joint may be from its command, s: bus delay, and friction that the model gets wrong."""
-_SPEED_MEMORY = 0.15
-_PERSISTENCE = 0.05
 _RETRACE = 1.0
 _PAST_THE_STOP = 0.05
 _GRIP_NOISE = 0.02
@@ -27,9 +24,8 @@ class Watch:
     def __init__(self, arm: Arm, reading: Reading) -> None:
         self._names, self._tick = list(arm.joints), arm.tick
         self._tracking, self._lead = arm.column("limits.tracking"), arm.column("limits.lead")
-        self._grips: deque[float] = deque(maxlen=max(2, round(_PERSISTENCE * arm.rate)))
-        self._fading = np.exp(-arm.tick / _SPEED_MEMORY)
-        self._speed = np.zeros(len(arm.joints))
+        self._grips: deque[float] = deque(maxlen=max(2, round(PERSISTENCE * arm.rate)))
+        self._straying = Straying(arm, arm.tick)
         self._trail = np.tile(reading.position, (round(_RETRACE * arm.rate), 1))
         self._ticks = self._astray = self._unheard = self._grace = 0
         self._braking_ticks = braking_ticks(arm)
@@ -41,7 +37,8 @@ class Watch:
         self._ticks += 1
         if reading.grip is not None:
             self._grips.append(reading.grip)
-        self._speed = np.maximum(self._speed * self._fading, np.abs(command.velocity[0]))
+        error = reading.position - command.position[0]
+        excess = self._straying.excess(error, command.velocity[0], age) - slack
         oldest = reading.stamp.min()
         self._unheard, self._oldest = 0 if oldest > self._oldest else self._unheard + 1, oldest
         if reading.fault:
@@ -51,12 +48,10 @@ class Watch:
             return f"{silent} stopped answering. Check power and cables."
         if not reading.enabled.all():
             return f"{self._listed(~reading.enabled)} switched torque off unasked, as after a loss of power."
-        error = reading.position - command.position[0]
-        excess = np.abs(error) - self._tracking - slack - (age + _LAG) * self._speed
         self._grace = max(0, self._grace - 1)
         if not self._unheard:
             self._astray = self._astray + 1 if excess.max() > 0 and not self._grace else 0
-        if self._astray * self._tick >= _PERSISTENCE:
+        if self._astray * self._tick >= PERSISTENCE:
             joint = int(excess.argmax())
             return (
                 f"{self._names[joint]} is {abs(error[joint]):.2f} rad from its command. It is blocked or pushed, its "

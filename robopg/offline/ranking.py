@@ -35,6 +35,8 @@ class Prediction(Settings):
     success_interval: Interval
     mean_return: float
     return_interval: Interval
+    fault_rate: float
+    """The share of the episodes that a driver would stop, as the arm strays from its command. They count as failed."""
     may_be_best: bool
     """Whether the 90% interval of its gap in success to the first includes zero."""
     passes: bool | None
@@ -136,7 +138,7 @@ def predicted(
     names: list[str], results: list[Outcomes], threshold: float | None, seed: int
 ) -> tuple[tuple[Prediction, ...], bool]:
     """In order, and whether the fit is too poor to trust it."""
-    success, returns = (np.array(part, float) for part in zip(*results, strict=True))
+    success, returns, faults = (np.array(part, float) for part in zip(*results, strict=True))
     rng, (_, arms, goals) = np.random.default_rng([seed, 3]), success.shape
     # A Bayesian bootstrap over the goals, with half a success and half a failure more (Jeffreys's prior), so that a few
     # goals that all succeed do not pass for certainty. To that comes the deviation of one arm of the ensemble.
@@ -161,6 +163,7 @@ def predicted(
             success_interval=interval,
             mean_return=total[index],
             return_interval=_interval(totals[index], total[index]),
+            fault_rate=faults[index].mean(),
             may_be_best=bool(rivals[index]),
             passes=None if threshold is None else interval[0] >= threshold,
         )

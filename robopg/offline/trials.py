@@ -12,6 +12,7 @@ from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
 from robopg.control.reach import GOAL, Goals, Reach
+from robopg.control.straying import PERSISTENCE, Straying
 from robopg.logs import Recording
 from robopg.offline.situations import latest
 from robopg.policy import Policy
@@ -37,6 +38,8 @@ class Outcomes(NamedTuple):
 
     success: Bools
     returns: Floats
+    fault: Bools
+    """Whether a driver would have stopped the arm for straying from its command."""
 
 
 def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int) -> tuple[Floats, Floats, bool]:
@@ -75,11 +78,14 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
     traits = Traits(*(np.repeat(part, shape[1], axis=0) for part in trials.traits))
     pose, goal = (np.tile(part, (shape[0], 1)) for part in (trials.starts, trials.goals))
     observation, info = envs.reset(seed=trials.seed, options={"pose": pose, "goal": goal, "traits": traits})
-    returns = np.zeros(envs.num_envs)
+    straying = Straying(contract.on_arm(trials.arm), spec.period)
+    returns, astray, fault = np.zeros(envs.num_envs), np.zeros(envs.num_envs), np.zeros(envs.num_envs, bool)
     while "is_success" not in info:
         observation, reward, _, _, info = envs.step(policy(observation))
         returns += reward * spec.period * POLICY_RATE
-    # A driver refuses a goal that the policy was not trained for, and stops an arm that rests too far from its command.
-    astray = np.abs(envs.position - envs.state.command.position) > contract.on_arm(trials.arm).column("limits.tracking")
-    success = info["is_success"] & own_task.box.contains(goal) & ~astray.any(axis=1)
-    return Outcomes(success.reshape(shape), returns.reshape(shape))
+        command = envs.state.command
+        strays = (straying.excess(envs.position - command.position, command.velocity, spec.arm.tick) > 0).any(axis=1)
+        astray = (astray + spec.period) * strays
+        fault |= astray >= PERSISTENCE
+    success = info["is_success"] & ~fault & own_task.box.contains(goal)  # a driver refuses a goal outside that
+    return Outcomes(*(part.reshape(shape) for part in (success, returns, fault)))

@@ -51,7 +51,7 @@ def _absent(value: object) -> bool:
 
 class Contract(Settings):
     format: Literal[1, 2] = 1
-    """2 where there are `choices` or `noise`. Other policies stay at 1, which every release can run."""
+    """2 where there are `choices` or `noise`, or the arm is `fitted`. Every release can run the others."""
     observation_size: PositiveInt
     action_size: PositiveInt
     choices: PositiveInt | None = Field(default=None, exclude_if=_absent)
@@ -65,7 +65,12 @@ class Contract(Settings):
     @model_validator(mode="before")
     @classmethod
     def _format_needed(cls, values: Any) -> Any:
-        newer = isinstance(values, dict) and (values.get("choices") or values.get("noise"))
+        if not isinstance(values, dict):
+            return values
+        control = values.get("control")
+        newer = (
+            values.get("choices") or values.get("noise") or (isinstance(control, ControlSpec) and control.arm.fitted)
+        )
         return values | {"format": 2} if newer else values
 
     @model_validator(mode="after")

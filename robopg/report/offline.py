@@ -83,6 +83,7 @@ def _write_ranking(path: str | Path, result: "Ranking") -> None:
             "Policy": each.policy,
             "Success": "{:.0%} ({:.0%} to {:.0%})".format(each.success_rate, *each.success_interval),
             "Return": "{:.1f} ({:.1f} to {:.1f})".format(each.mean_return, *each.return_interval),
+            "Stopped by the driver": f"{each.fault_rate:.0%}",
             "May be the best": "yes" if each.may_be_best else "no",
             **({} if each.passes is None else {f"Surely over {result.threshold:.0%}": "yes" if each.passes else "no"}),
         }

@@ -11,7 +11,12 @@ home = 0
 rest = 0
 encoder = {{ step = 0.0004, speed_step = 0.01, noise = 0, speed_noise = 0 }}
 drivetrain = {{ armature = 0.02, damping = 0.1, friction = 0 }}
-link = {{ position = [0, 0, 0], axis = {axis}, mass = {mass}, center_of_mass = {center}, inertia = [1e-4, 1e-4, 1e-4, 0, 0, 0] }}
+[joints.{name}.link]
+position = [0, 0, 0]
+axis = {axis}
+mass = {mass}
+center_of_mass = {center}
+inertia = [1e-4, 1e-4, 1e-4, 0, 0, 0]
 [joints.{name}.limits]
 lower = -2
 upper = 2

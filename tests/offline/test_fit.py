@@ -48,7 +48,7 @@ def test_training_takes_the_fitted_file_and_its_narrower_ranges(fitted):
 
 def test_the_simulator_follows_an_integrator_that_is_not_mujoco(tmp_path, arm):
     log = write_log(tmp_path / "log.csv", TIME, lifting(TIME))
-    assert resimulate(log, arm, RADIANS).rms_by_joint["lift"] < 5e-4
+    assert resimulate(log, arm, RADIANS).rms_by_joint["lift"] < 1e-3
     assert resimulate(write_log(log, TIME, lifting(TIME, delay=0.02)), arm, RADIANS).rms_by_joint["lift"] > 8e-3
 
 

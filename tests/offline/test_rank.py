@@ -45,9 +45,10 @@ def test_the_command_orders_policies_as_the_emulator_does_and_gates_a_release(la
     done = subprocess.run([sys.executable, "-m", "robopg", "rank", *policies.values(), *flags], capture_output=True)
     result = json.loads(done.stdout)
     assert [each["policy"] for each in result["ranking"]] == [str(policies["calm"]), str(policies["<b>hasty"])]
-    assert drives["calm"].success_rate > drives["<b>hasty"].success_rate + 0.4
-    for each, name in zip(result["ranking"], ("calm", "<b>hasty"), strict=True):
-        assert each["success_rate"] == pytest.approx(drives[name].success_rate, abs=0.26)
+    calm, hasty = result["ranking"]
+    assert (drives["calm"].fault, drives["calm"].success_rate) == (None, pytest.approx(calm["success_rate"], abs=0.26))
+    assert "from its command" in drives["<b>hasty"].fault
+    assert hasty["fault_rate"] > 0.2 > calm["fault_rate"]
     assert (done.returncode, result["passed"], result["episodes"], result["logged_goals"]) == (1, False, 4, True)
     assert b"Not surely at 90%" in done.stderr
     page = (tmp_path / "r.html").read_text()
@@ -65,7 +66,7 @@ def test_starts_and_goals_are_the_logged_ones_and_an_excitation_has_no_goal(late
 
 
 def outcome(success):
-    return Outcomes(np.array(success, bool), np.array(success, float))
+    return Outcomes(np.array(success, bool), np.array(success, float), np.zeros(np.shape(success), bool))
 
 
 def test_the_interval_is_jeffreys_where_the_arms_agree():
