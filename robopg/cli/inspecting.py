@@ -28,7 +28,7 @@ def inspect(
 
     result = inspect(logs, mapping, arm, draft_to=draft)
     if as_json:
-        show(result.model_dump(mode="json"), as_json)
+        show(result.model_dump(), as_json)
     else:
         _tell(result)
     if not draft and not all(log.si for log in result.logs):
@@ -58,4 +58,4 @@ def convert(
     """Write a log of any format as robopg's MCAP, Parquet or CSV. That also repairs one that a crash cut short."""
     from robopg.offline import convert
 
-    show(convert(logs, out, mapping).model_dump(mode="json"), as_json)
+    show(convert(logs, out, mapping).model_dump(), as_json)

@@ -8,31 +8,35 @@ from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.files import read_file
 from robopg.logs.choosing import Column
-from robopg.logs.clocks import Clocks
+from robopg.logs.clocks import Clocks, time_column
 from robopg.logs.episodes import RUN, by_time, cut, episode_column, filled, restarts, stretches
-from robopg.logs.mapping import Columns, InputColumns, LogMapping
-from robopg.logs.plan import plan
+from robopg.logs.mapping import InputColumns, LogMapping
+from robopg.logs.plan import Plan, plan
 from robopg.logs.poses import in_base_frame
-from robopg.logs.recording import Recording, Signal, Trace
+from robopg.logs.recording import SIGNALS, Recording, Signal, Trace
 from robopg.logs.sheet import Contents, Numbers, Sheet, in_short, listed
 from robopg.logs.units import factors
 
+_LARGEST = 1e30
+"""A larger number only marks a missing one."""
 Labels = dict[str, dict[str, Numbers]]
 """For `episode` and for `RUN`: each signal's labels, if its sheet has them."""
 
 
-def assemble(path: Path, contents: Contents, mapping: LogMapping) -> Recording:
+def assemble(path: Path, contents: Contents, mapping: LogMapping, alone: bool) -> Recording:
     """It empties `contents` as it goes, so that a long log is in memory only once."""
     notes, rate = contents.notes, mapping.rate or contents.rate
-    made = plan(contents, mapping, _names(path, mapping))
+    made = plan(contents, mapping, _names(path, mapping), alone)
     if "time" in made.layout:
         mapping = mapping.model_copy(update={"time": made.layout["time"]})
     si, scales = factors(made, mapping, notes)
     moving = [column.sheet for name in ("position", "command") for column in made.columns.get(name, {}).values()]
     clocks = Clocks(mapping, rate, list(dict.fromkeys(moving)), notes)
-    times = {name: _times(each, made.sources[name], contents, clocks) for name, each in made.columns.items()}
+    times = {name: _times(name, made, contents, mapping, clocks) for name in made.columns}
     episode = None if mapping.episode_gap or mapping.episode_starts else mapping.episode or episode_column(moving[0])
-    marks, starts = _marks(contents, mapping, episode, moving[0], times["position"][moving[0]], clocks)
+    marks, starts = _marks(
+        contents, mapping, episode, {sheet: time for each in times.values() for sheet, time in each.items()}, clocks
+    )
     used = {column.name for each in made.columns.values() for column in each.values()} | {*clocks.used, episode, RUN}
     unused = tuple(name for name in contents.offered() if name not in used)
     arrays = {name: {at: it.sheet[it.name] for at, it in each.items()} for name, each in made.columns.items()}
@@ -42,7 +46,7 @@ def assemble(path: Path, contents: Contents, mapping: LogMapping) -> Recording:
     for name, each in made.columns.items():
         source = made.sources[name]
         width = len(each) if isinstance(source, InputColumns) else len(made.joints)
-        signal, rows = _stacked(each, arrays[name], scales.get(name, {}), width, times[name])
+        signal, rows = _stacked(each, arrays[name], scales.get(name, {}), width, times[name], notes)
         if len(signal.time):
             if isinstance(source, InputColumns):
                 signal = Signal(signal.time, in_base_frame(signal.value, source))
@@ -53,6 +57,8 @@ def assemble(path: Path, contents: Contents, mapping: LogMapping) -> Recording:
     if "position" not in signals:
         raise InputError("it has no row with both a time and a position.")
     runs, episodes = _traces(signals, labels, starts, mapping)
+    if episode and not mapping.episode and len(episodes) > 1:
+        notes.append(f"An episode was taken to begin wherever {episode!r} changes.")
     if guessed := [f"{name} is {in_short(names)}" for name, names in made.guessed.items()]:
         notes.append(f"Taken by their names: {'; '.join(guessed)}.")
     clock = dict(zip(("time", "time_unit"), *clocks.used.items(), strict=True)) if len(clocks.used) == 1 else {}
@@ -80,28 +86,37 @@ def _names(path: Path, mapping: LogMapping) -> tuple[str, ...] | None:
     return tuple(line.strip() for line in text.splitlines() if line.strip())
 
 
-def _times(columns: dict[int, Column], source: Columns, contents: Contents, clocks: Clocks) -> dict[Sheet, Floats]:
-    times = {}
-    for sheet in dict.fromkeys(column.sheet for column in columns.values()):
+def _times(name: str, made: Plan, contents: Contents, mapping: LogMapping, clocks: Clocks) -> dict[Sheet, Floats]:
+    times, source = {}, made.sources[name]
+    for sheet in dict.fromkeys(column.sheet for column in made.columns[name].values()):
         clock = next((other for other in contents.sheets if source.time_file and other.file == source.time_file), sheet)
         if clock.rows != sheet.rows:
             raise InputError(f"{clock.file} has {clock.rows} times for the {sheet.rows} samples in {sheet.file}.")
-        alone = clock is not sheet and len(clock.columns) == 1
-        times[sheet] = clocks.of(clock, next(iter(clock.columns)) if alone else source.time)
+        column = next(iter(clock.columns)) if clock is not sheet and len(clock.columns) == 1 else source.time
+        if (
+            not (column or mapping.time)
+            and name in SIGNALS[3:]
+            and (own := time_column(clock, True)) != time_column(clock)
+        ):
+            contents.notes.append(f"{own!r} was taken as the commands' time.")
+            column = own
+        times[sheet] = clocks.of(clock, column)
     return times
 
 
 def _marks(
-    contents: Contents, mapping: LogMapping, episode: str | None, main: Sheet, time: Floats, clocks: Clocks
+    contents: Contents, mapping: LogMapping, episode: str | None, times: dict[Sheet, Floats], clocks: Clocks
 ) -> tuple[dict[str, dict[Sheet, Numbers]], Floats | None]:
     """The label of each row of the sheets that have them; or, if another sheet tells, when episodes start."""
     if mapping.episode_gap or mapping.episode_starts:
         return {}, None
+    main = next(iter(times))
     if episode is None:
-        if not (labels := restarts(time))[-1]:
+        count = restarts(times[main]).max(initial=0)
+        if not count or any(restarts(time).max(initial=0) != count for time in times.values()):
             return {}, None
-        contents.notes.append(f"Time runs backwards to its start {labels[-1]} times, and each began an episode.")
-        return {"episode": {sheet: labels for sheet in contents.sheets if sheet.rows == main.rows}}, None
+        contents.notes.append(f"Time runs backwards to its start {count} times, and each began an episode.")
+        return {"episode": {sheet: restarts(time) for sheet, time in times.items()}}, None
     if not (having := [sheet for sheet in contents.sheets if episode in sheet.columns]):
         raise InputError(f"there is no episode column {episode!r}. It has: {listed(contents.offered(), 30)}.")
     if main not in having:
@@ -117,6 +132,7 @@ def _stacked(
     scales: dict[int, float],
     width: int,
     times: dict[Sheet, Floats],
+    notes: list[str],
 ) -> tuple[Signal, Numbers | slice]:
     """The signal, and which of its sheets' rows it has: those with a sample."""
     time = next(iter(times.values())) if len(times) == 1 else np.concatenate(list(times.values()))
@@ -127,9 +143,11 @@ def _stacked(
         if index in columns:
             own = value[index, firsts[columns[index].sheet] :][: len(arrays[index])]
             np.multiply(arrays.pop(index), scales.get(index, 1.0), out=own, dtype=np.float64)
-            own[np.isinf(own)] = np.nan
+            own[abs(own) > _LARGEST] = np.nan
             present |= ~np.isnan(value[index])
-    present &= np.isfinite(time)
+    if untimed := np.count_nonzero(present & ~(abs(time) < _LARGEST)):
+        notes.append(f"Rows with no time were left out: {untimed}.")
+        present &= abs(time) < _LARGEST
     if len(times) == 1 and present.all():
         return Signal(time, value.T), slice(None)
     rows = np.flatnonzero(present)

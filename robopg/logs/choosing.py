@@ -8,7 +8,7 @@ import numpy as np
 
 from robopg.errors import InputError
 from robopg.logs.mapping import Columns
-from robopg.logs.naming import Meaning, joint_key, joint_name, looks_like_joint, meaning
+from robopg.logs.naming import Meaning, is_part, joint_key, joint_name, looks_like_joint, meaning
 from robopg.logs.sheet import Contents, Sheet, UnmappedError, listed
 from robopg.settings import suggestion
 
@@ -33,14 +33,14 @@ def pattern(text: str) -> re.Pattern[str]:
 def placed(source: Columns, columns: list[Column], contents: Contents) -> list[Column]:
     """The columns that `source` names."""
     columns = [column for column in columns if column.sheet.file == source.file]
-    if source.columns is None:
+    if source.columns is None and columns:
         return columns
     found = []
-    for text in [source.columns] if isinstance(source.columns, str) else source.columns:
+    for text in [source.columns] if isinstance(source.columns, str) else source.columns or ["*"]:
         if not (more := _matching(text, columns)):
             near = [column.name for column in columns if column.sheet.topic and text.startswith(column.sheet.topic)]
             known = near or ([column.name for column in columns] if source.file else contents.offered())
-            raise InputError(f"there is no {text!r}.{suggestion(text, known)} It has: {listed(known, 30)}.")
+            raise UnmappedError(f"there is no {text!r}.{suggestion(text, known)} It has: {listed(known, 30)}.", known)
         found += more
     return found
 
@@ -66,7 +66,7 @@ def narrowed(signal: str, columns: list[Column]) -> list[Column]:
     for wanted in (signal, other_side):
         if fitting := [column for column in columns if column.meaning.signal == wanted and column.meaning.words]:
             return max(_families(fitting), key=_rank)
-    return [column for column in columns if column.name.endswith("]")] or columns
+    return [column for column in columns if is_part(column.name)] or columns
 
 
 def found(signal: str, columns: list[Column], position: list[Column], notes: list[str]) -> list[Column]:
@@ -76,10 +76,10 @@ def found(signal: str, columns: list[Column], position: list[Column], notes: lis
         told = {joint_key(other.joint) for _, _, other in columns if other.signal not in (None, "position")}
         fitting = [column for column in fitting if _is_joint(column, told)]
     families = [family for family in _families(fitting) if not position or _belongs(family, position)]
-    topics = {column.meaning.topic for column in position}
+    homes = {column.meaning.topic.rpartition("/")[0] for column in position}
 
     def rank(family: list[Column]) -> tuple[int, ...]:
-        return (family[0].meaning.topic in topics, *_rank(family))
+        return (family[0].meaning.topic.rpartition("/")[0] in homes, *_rank(family))
 
     chosen: list[list[Column]] = []
     for family in sorted(families, key=rank, reverse=True):
@@ -100,7 +100,7 @@ def _is_joint(column: Column, told: set[str]) -> bool:
     joint, words = column.meaning.joint, column.meaning.words
     if column.name.lower() in ("state", "feedback", "current"):
         return False
-    return bool(words) or (not column.name.isdigit() and (looks_like_joint(joint) or joint_key(joint) in told))
+    return bool(words) or (not column.name.isdecimal() and (looks_like_joint(joint) or joint_key(joint) in told))
 
 
 def _families(columns: list[Column]) -> list[list[Column]]:
@@ -123,8 +123,10 @@ def _keys(columns: list[Column]) -> set[str]:
 def _belongs(family: list[Column], position: list[Column]) -> bool:
     """Bare numbers must be as many as the joints: three of them may well be a point."""
     keys, joints = _keys(family), _keys(position)
-    numbered = {key for key in joints if key.isdigit()}
-    if all(key.isdigit() for key in keys) and (len(keys) == len(numbered) or family[0].name.endswith("]")):
+    numbered = {key for key in joints if key.isdecimal()}
+    if keys == {"1"} and not re.search(r"\d", family[0].name):  # a bare `speed` or `action`
+        return len(position) == 1
+    if all(key.isdecimal() for key in keys) and (len(keys) == len(numbered) or is_part(family[0].name)):
         return len(keys) == len(numbered)
     return bool(keys & joints)
 
@@ -134,6 +136,10 @@ def _equal(first: list[Column], second: list[Column]) -> bool:
     return all(np.array_equal(a.sheet.columns[a.name], b.sheet.columns[b.name], equal_nan=True) for a, b in pairs)
 
 
+def _counts(keys: list[str]) -> bool:
+    return any(set(keys) == set(map(str, range(first, first + len(keys)))) for first in (0, 1))
+
+
 def paired(names: list[str], joints: list[str], spelt: list[str]) -> list[int | None] | None:
     """The joint of each of `names`, or None if they do not tell. `spelt` is what the position columns call `joints`."""
     for known in (joints, spelt):
@@ -141,7 +147,7 @@ def paired(names: list[str], joints: list[str], spelt: list[str]) -> list[int | 
             return [known.index(name) for name in names]
     keys = [joint_key(name) for name in names]
     for known in ([joint_key(name) for name in joints], [joint_key(name) for name in spelt]):
-        if len(keys) == len(known) and all(key.isdigit() for key in keys + known):
+        if len(keys) == len(known) and _counts(keys) and _counts(known):
             ours, theirs = sorted(keys, key=int), sorted(known, key=int)  # one may count from 0, the other from 1
             return [known.index(theirs[ours.index(key)]) for key in keys]
         if set(keys) & set(known):

@@ -7,7 +7,7 @@ import numpy as np
 from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.logs.mapping import PER_SECOND, LogMapping
-from robopg.logs.naming import words_of
+from robopg.logs.naming import says_commanded, words_of
 from robopg.logs.sheet import Numbers, Sheet, UnmappedError, listed
 
 _TIME = ("time", "timestamp", "times", "timestamps", "t", "stamp", "ts", "elapsed", "datetime", "date", "zeit")
@@ -20,15 +20,18 @@ _SPELLINGS = {
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _UNIX = 3e8, 5e9
 """Seconds that can only be a date: 1979 to 2128."""
+_DAYS = 30_000, 80_000
 _SAME_CLOCK = 50_000_000
 """ns. Two publishers whose stamps differ by more, against the recorder's clock, have clocks of their own."""
 
 
-def time_column(sheet: Sheet) -> str | None:
-    def rank(name: str) -> tuple[int, int]:
+def time_column(sheet: Sheet, commanded: bool = False) -> str | None:
+    """Commands may have one of their own, such as `cmd_time`."""
+
+    def rank(name: str) -> tuple[bool, int, int]:
         words = [word for word in words_of(name) if word not in _UNITS]
         best = min((_TIME.index(word) for word in words if word in _TIME), default=len(_TIME))
-        return max(len(words), 1), best
+        return says_commanded(name) != commanded, max(len(words), 1), best
 
     names = [name for name in sheet.columns if name in sheet.dates or (_says_time(name) and name not in sheet.texts)]
     return min(names, key=rank, default=None)
@@ -36,7 +39,7 @@ def time_column(sheet: Sheet) -> str | None:
 
 def _says_time(name: str) -> bool:
     words = words_of(name)
-    if name.startswith("/") or not words or words[-1].isdigit() or {"step", "delta", "cycle", "loop"} & set(words):
+    if name.startswith("/") or not words or words[-1].isdecimal() or {"step", "delta", "cycle", "loop"} & set(words):
         return False
     return bool(set(words) & set(_TIME)) or (len(words) == 1 and words[0] in _UNITS)
 
@@ -66,7 +69,7 @@ class Clocks:
             stamps = sheet.stamps if own and sheet.stamps is not None else sheet.received - self._behind
             return self._seconds(stamps, 10**9)
         column = column or self._mapping.time or time_column(sheet)
-        if column is None and self._rate:
+        if self._rate and (column is None or (self._mapping.time_unit is None and _counts_rows(sheet, column))):
             self._notes.append(f"There is no time column, so rows were taken to be {self._rate:g} a second.")
             return np.arange(sheet.rows) / self._rate
         if column not in sheet.columns or column in sheet.texts:
@@ -74,7 +77,17 @@ class Clocks:
             names = list(sheet.columns)
             raise UnmappedError(f"{lack}: give --time COLUMN or --rate HZ. It has: {listed(names, 30)}.", names)
         self.used[column] = self._unit(sheet, column)
-        return self._seconds(sheet[column], PER_SECOND[self.used[column]])
+        time, words = self._seconds(sheet[column], PER_SECOND[self.used[column]]), words_of(column)
+        for other in sheet.columns if self.used[column] == "s" and words and words[-1] in _UNITS else ():
+            *start, last = words_of(other) or [""]
+            if (
+                start == words[:-1]
+                and _UNITS.get(last) == "ns"
+                and not (sheet[column] % 1).any()
+                and sheet[other].max() < 1e9
+            ):
+                time += sheet[other] / 1e9  # a ROS stamp, in its two parts
+        return time
 
     def _seconds(self, ticks: Numbers, per_second: int) -> Floats:
         ticks = ticks.astype(np.int64 if ticks.dtype.kind in "iu" else np.float64, copy=False)
@@ -98,6 +111,8 @@ class Clocks:
         dated = [unit for unit, count in PER_SECOND.items() if _UNIX[0] < middle / count < _UNIX[1] and step < count]
         if dated and np.ptp(ticks) < middle / 100:
             unit = dated[0]
+        elif _DAYS[0] < middle < _DAYS[1] and step < 1e-4:
+            raise InputError(f"{column!r} looks like a spreadsheet's days: save it as dates, or give --time-unit s.")
         elif self._rate:
             unit = min(PER_SECOND, key=lambda unit: abs(np.log(step / PER_SECOND[unit] * (self._rate or 1))))
         elif step == 1:
@@ -108,6 +123,11 @@ class Clocks:
             rate = PER_SECOND[unit] / step
             self._notes.append(f"{column!r} was taken to be in {unit}, which gives {rate:.4g} Hz: or give --time-unit.")
         return unit
+
+
+def _counts_rows(sheet: Sheet, column: str) -> bool:
+    plain = column in sheet.columns and column not in sheet.dates and not _UNITS.keys() & words_of(column)
+    return plain and sheet.rows > 1 and bool((np.diff(sheet[column]) == 1).all())
 
 
 def _behind(sheet: Sheet) -> int | None:

@@ -12,7 +12,7 @@ _BAGS = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 def natural(path: Path) -> list[str]:
     """A key by which `run_2` comes before `run_10`."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
 
 
 def is_lerobot(folder: Path) -> bool:

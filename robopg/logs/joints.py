@@ -8,7 +8,7 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.errors import InputError
 from robopg.logs.choosing import pattern
-from robopg.logs.mapping import JointMapping, LogMapping
+from robopg.logs.mapping import ANGLES, JointMapping, LogMapping
 from robopg.logs.naming import is_gripper, joint_key
 from robopg.logs.recording import SIGNALS, Recording, Signal, Trace
 from robopg.logs.sheet import listed
@@ -54,6 +54,16 @@ def with_joints(recording: Recording, choice: Choice) -> Recording:
     if not runs:
         raise InputError(f"no position of {listed(choice)} was logged.")
     return replace(recording, joints=tuple(choice), runs=runs, episodes=episodes)
+
+
+def with_units(recording: Recording, mapping: LogMapping) -> Recording:
+    """As `mapping` has it, for one that was converted before its units were known."""
+    choice = kept(recording.joints, mapping)
+    si = all(joint.unit or joint.scale or mapping.unit for _, joint in choice.values())
+    for name, (place, joint) in choice.items():
+        scale = (joint.scale or 1) * ANGLES[joint.unit or mapping.unit or "rad"]
+        choice[name] = place, joint.model_copy(update={"scale": scale})
+    return with_joints(replace(recording, si=si), choice)
 
 
 def on_arm(recording: Recording, arm: Arm) -> Recording:

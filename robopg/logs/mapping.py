@@ -124,12 +124,14 @@ class LogMapping(Settings):
     joints: Annotated[dict[str, JointMapping], BeforeValidator(_table), Field(min_length=1)] | None = None
     """The joints to keep, in order, under these names. A name with `*` keeps all that match."""
     position: JointColumns | None = None
-    velocity: JointColumns | Literal[False] | None = None
-    torque: JointColumns | Literal[False] | None = None
-    command: JointColumns | Literal[False] | None = None
-    command_velocity: JointColumns | Literal[False] | None = None
-    feedforward: JointColumns | Literal[False] | None = None
-    """Default: found by the columns' names. `false`: there is none."""
+    velocity: JointColumns | None = None
+    torque: JointColumns | None = None
+    command: JointColumns | None = None
+    command_velocity: JointColumns | None = None
+    feedforward: JointColumns | None = None
+    """Default: found by the columns' names."""
+    ignore: tuple[Literal["velocity", "torque", "command", "command_velocity", "feedforward"], ...] = ()
+    """Signals not to look for."""
     inputs: dict[str, InputColumns] = Field(default_factory=dict)
     """`goal`, objects and so on."""
 

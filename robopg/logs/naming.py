@@ -39,7 +39,9 @@ _UNIT = re.compile(
 )
 _OURS = re.compile(rf"({'|'.join(SIGNALS)})/(.+?)( \[(?:rad|rad/s|N m)\])?", re.DOTALL)
 _TOPIC = re.compile(r"(/.*(?:states?|commands?|cmd|targets?|desired|setpoints?)|/[^/]+)/(.+/.+)")
-_NAMED = re.compile(r"(.+?)/((?:(?:reference|desired|feedback|actual|error|output)/)?(?:position|velocit|effort)\w*)")
+_PARTS = r"reference|desired|feedback|actual|error|output|points\[\d+\]"
+_NAMED = re.compile(rf"(.+?)/((?:(?:{_PARTS})/)?(?:position|velocit|effort)\w*)")
+_LONGEST = 300
 _JOINT = re.compile(r"(?:^|[\W_])(?:j|a|axis|motor|servo)[\W_]?\d|joint|shoulder|elbow|wrist|waist|^base$", re.I)
 _GRIPPER = re.compile("grip|finger|jaw|claw", re.IGNORECASE)
 _ROLE_OF = {"position": "command", "velocity": "command_velocity", "torque": "feedforward"}
@@ -68,7 +70,16 @@ def joint_key(name: str) -> str:
 def joint_name(text: str) -> str:
     """A bare number is `joint` and the number. A vector's parts count from 0, and joints from 1."""
     text = re.sub(r"\[(\d{1,9})\]$", lambda found: str(int(found[1]) + 1), text).strip(" _./-:")
-    return f"joint{text or 1}" if text.isdigit() or not text else text
+    return f"joint{text or 1}" if text.isdecimal() or not text else text
+
+
+def is_part(name: str) -> bool:
+    """Whether it is a vector's, and so has only a place and no name."""
+    return bool(re.search(r"\[\d+\]$", name))
+
+
+def says_commanded(name: str) -> bool:
+    return not _COMMANDED.isdisjoint(words_of(name))
 
 
 def looks_like_joint(name: str) -> bool:
@@ -88,6 +99,8 @@ def names_commands(name: str) -> bool:
 def meaning(name: str, topic: str = "") -> Meaning:
     if ours := _OURS.fullmatch(name):
         return Meaning(ours[1], ours[2], "rad" if ours[3] else None, "", (ours[1],))
+    if len(name) > _LONGEST:
+        return Meaning(None, name, None, topic, ())
     unit = None
     if stated := _UNIT.search(name):
         first = re.match(r"°|[a-z]*", (stated[1] or stated[2]).lower().removesuffix("ps"))
@@ -103,7 +116,7 @@ def meaning(name: str, topic: str = "") -> Meaning:
     quantity = next((kind for kind, known in _QUANTITIES.items() if known.intersection(words)), None)
     commanded = not _COMMANDED.isdisjoint(words)
     if topic and not commanded and _MEASURED.isdisjoint(words):
-        commanded = not _COMMANDED.isdisjoint(words_of(topic.rpartition("/")[2]))
+        commanded = says_commanded(topic.rpartition("/")[2])
     if other or (quantity is None and (topic or "current" in words)):
         return Meaning(None, joint, unit, topic, tuple(words))
     quantity = quantity or "position"
@@ -118,5 +131,5 @@ def _parted(name: str) -> tuple[str, list[str], bool]:
         if found[0].lower() in _ROLES:
             words.append(found[0].lower())
             joint, kept = joint + name[kept : found.start()].rstrip(" _./-:"), found.end()
-    other = not _OTHER.isdisjoint(words_of(name)) or ("goal" in words and name.endswith("]"))
+    other = not _OTHER.isdisjoint(words_of(name)) or ("goal" in words and is_part(name))
     return joint_name(joint + name[kept:]), [word for word in words if word != "field"], other

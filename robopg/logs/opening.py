@@ -15,7 +15,7 @@ from robopg.logs.container import McapFile
 from robopg.logs.finding import bag_files, is_lerobot, logs_in, table_files
 from robopg.logs.formats.drive import read_drive
 from robopg.logs.formats.samples import read_samples
-from robopg.logs.joints import kept, with_joints
+from robopg.logs.joints import kept, with_joints, with_units
 from robopg.logs.layout import SOURCE, TOPICS
 from robopg.logs.mapping import LogMapping, MappingSource, load_mapping
 from robopg.logs.naming import names_commands
@@ -46,7 +46,7 @@ def each_recording(paths: Paths, mapping: MappingSource = None) -> Iterator[Reco
             try:
                 if log != path and log.is_file() and names_commands(log.stem):
                     raise UnmappedError(f"{log} is named as commands alone: a mapping can pair it with measurements.")
-                recording = _read(log, mapping)
+                recording = _read(log, mapping, alone=log == path)
             except UnmappedError as error:
                 others[log] = error
                 continue
@@ -59,15 +59,19 @@ def each_recording(paths: Paths, mapping: MappingSource = None) -> Iterator[Reco
         yield replace(last, notes=(*last.notes, *(f"Left out {error!s:.300}" for error in others.values())))
 
 
-def _read(path: Path, mapping: LogMapping) -> Recording:
+def _read(path: Path, mapping: LogMapping, alone: bool) -> Recording:
     try:
         found = _in_folder(path, mapping) if path.is_dir() else _in_file(path, mapping)
-        recording = assemble(path, found, mapping) if isinstance(found, Contents) else found
+        if isinstance(found, Recording) and not found.si:
+            return with_units(found, mapping)
+        recording = assemble(path, found, mapping, alone) if isinstance(found, Contents) else found
         return with_joints(recording, kept(recording.joints, mapping)) if mapping.joints else recording
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}.") from error
     except UnicodeError as error:
-        raise InputError(f"{path} is no log of a known format, or its text is not UTF-8: save it as that.") from error
+        raise UnmappedError(
+            f"{path} is no log of a known format, or its text is not UTF-8: save it as that."
+        ) from error
     except (DecodeError, json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: one of its messages cannot be decoded.") from error
     except InputError as error:

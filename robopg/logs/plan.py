@@ -10,9 +10,13 @@ from robopg.logs.choosing import Column, columns_of, found, narrowed, paired, pl
 from robopg.logs.clocks import time_column
 from robopg.logs.episodes import RUN, episode_column
 from robopg.logs.mapping import Columns, InputColumns, JointColumns, LogMapping
+from robopg.logs.naming import is_part
 from robopg.logs.poses import in_order
 from robopg.logs.recording import INPUT, SIGNALS
 from robopg.logs.sheet import Contents, UnmappedError, listed
+
+_BESIDE = {"velocity": "position", "torque": "position", "command_velocity": "command", "feedforward": "command"}
+"""A signal is looked for only on this one's topic: another may be another arm's."""
 
 
 @dataclass
@@ -27,24 +31,29 @@ class Plan:
     """That, and all else that was assumed, as a mapping gives it."""
 
 
-def plan(contents: Contents, mapping: LogMapping, names: tuple[str, ...] | None) -> Plan:
+def plan(contents: Contents, mapping: LogMapping, names: tuple[str, ...] | None, alone: bool) -> Plan:
+    """Only a file that was asked for `alone` is taken as a log when none of its names say so."""
     made, columns = Plan(sources=mapping.sources()), columns_of(contents)
     chosen = {name: placed(source, columns, contents) for name, source in made.sources.items()}
     for name, source in made.sources.items():
         whole = source.columns is None or (isinstance(source.columns, str) and "*" not in source.columns)
+        clock = source.time or mapping.time or time_column(chosen[name][0].sheet)
+        chosen[name] = [column for column in chosen[name] if column.name != clock] or chosen[name]
+        if name in SIGNALS and any("/points[1]/" in column.name for column in chosen[name]):
+            raise InputError(f"{name} is a planned trajectory, not what the servos got: use the controller's state.")
         if whole and name in SIGNALS:
-            clock = source.time or mapping.time or time_column(chosen[name][0].sheet)
-            offered = [column for column in chosen[name] if column.name != clock]
-            chosen[name] = narrowed("command_velocity" if getattr(source, "integrate", False) else name, offered)
+            chosen[name] = narrowed("command_velocity" if getattr(source, "integrate", False) else name, chosen[name])
     taken = {(id(column.sheet), column.name) for each in chosen.values() for column in each}
     free = [column for column in columns if (id(column.sheet), column.name) not in taken]
     free = [column for column in free if column.name not in (mapping.time, mapping.episode, RUN)]
     if mapping.position and mapping.position.file:
         free = [column for column in free if column.sheet.file == mapping.position.file]
     for name in SIGNALS:
-        if getattr(mapping, name) is None:
-            each = found(name, free, chosen.get("position", []), contents.notes)
-            if each := each or (_all_the_rest(free, contents, mapping, made) if name == "position" else []):
+        if getattr(mapping, name) is None and name not in mapping.ignore:
+            topics = {column.meaning.topic for column in chosen.get(_BESIDE.get(name, ""), ())}
+            near = [column for column in free if not topics or column.meaning.topic in topics]
+            each = found(name, near, chosen.get("position", []), contents.notes)
+            if each := each or (_all_the_rest(free * alone, contents, mapping, made) if name == "position" else []):
                 chosen[name], made.guessed[name] = each, [column.name for column in each]
                 file = each[0].sheet.file
                 made.layout[name] = {"file": file, "columns": made.guessed[name]} if file else made.guessed[name]
@@ -72,12 +81,14 @@ def _all_the_rest(free: list[Column], contents: Contents, mapping: LogMapping, m
         if clock is None and not mapping.rate and "1" in sheet.columns and (np.diff(sheet["1"]) > 0).mean() > 0.9:
             clock = made.layout["time"] = "1"
             contents.notes.append("The table has no header. Its first column rises, so it was taken as time.")
-        rest = [column for column in free if column.name not in (clock, episode_column(sheet), *sheet.faults)]
+        rest = [column for column in free if column.name not in (clock, episode_column(sheet))]
         rest = [column for column in rest if column.meaning.signal == "position" and column.name not in sheet.dates]
         if rest and (clock or mapping.rate):
             contents.notes.append("No column is named as a joint's position, so all were taken as that.")
             return rest
     offered = contents.offered()
+    if contents.cut_short and not offered:
+        raise UnmappedError("it was cut short before its first position.")
     raise UnmappedError(
         f"nothing is named as a joint's position: give --position, or a --mapping. It has: {listed(offered, 30)}.",
         offered,
@@ -103,6 +114,7 @@ def _by_joint(
     if given and (unknown := set(given) - set(joints)):
         raise InputError(f"{signal} names {listed(sorted(unknown))}, and the joints are {listed(joints)}.")
     unnamed = not given and len(own) == len(joints) and len(set(own)) < len(own)
+    unnamed |= not given and is_part(columns[0].name) and "joint0" in spelt and len(own) != len(joints)
     places = None if unnamed else paired(_counted(given, own, signal), joints, spelt)
     if places is None:
         if len(columns) != len(joints):

@@ -6,7 +6,7 @@ from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.logs.choosing import Column
 from robopg.logs.mapping import LENGTHS, InputColumns
-from robopg.logs.naming import words_of
+from robopg.logs.naming import is_part, words_of
 from robopg.logs.recording import INPUT
 from robopg.logs.sheet import listed
 
@@ -22,7 +22,7 @@ def in_order(columns: list[Column], source: InputColumns) -> list[Column]:
         if sorted(axis for axis in axes if axis) == sorted(AXES[:size]):
             return [columns[axes.index(axis)] for axis in AXES[:size]]
     if len(columns) not in (3, 7):
-        columns = [column for column in columns if column.name.endswith("]")] or columns
+        columns = [column for column in columns if is_part(column.name)] or columns
     if len(columns) == 3 or (len(columns) == 7 and source.quaternion == "wxyz"):
         return columns
     if len(columns) == 7 and source.quaternion == "xyzw":

@@ -11,6 +11,8 @@ from robopg.arrays import Integers
 from robopg.errors import InputError
 
 Numbers = NDArray[Any]
+WIDEST = 1024
+"""A vector with more parts is a picture or the like."""
 
 
 @dataclass(eq=False)

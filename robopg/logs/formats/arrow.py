@@ -11,12 +11,10 @@ import pyarrow.parquet as pq
 
 from robopg.errors import InputError
 from robopg.logs.formats import cells
-from robopg.logs.naming import meaning
-from robopg.logs.sheet import Contents, Sheet, spread
+from robopg.logs.naming import looks_like_joint, meaning
+from robopg.logs.sheet import WIDEST, Contents, Sheet, spread
 from robopg.logs.unpacking import Allowance
 
-WIDEST = 1024
-"""A vector with more parts is a picture or the like."""
 _LABEL = re.compile(r"(?:field\.)?(?:joint|(?:joint[ _]?)?names?)(\[\d+\]|\d*)", re.IGNORECASE)
 _MOST_JOINTS = 256
 
@@ -80,6 +78,8 @@ class SheetMaker:
             elif re.match(cells.CLOCK, first[0][:64]):
                 self.sheet.dates.add(name)
                 self.sheet.columns[name] = cells.seconds(column)
+            elif re.match(r"[-+−]?\d", first[0]) and (meaning(name).words or looks_like_joint(name)):
+                self.sheet.columns[name] = cells.numbers(column, self._decimal_comma)  # which says what is wrong
             else:
                 self._labels[name] = column.dictionary_encode()
         except cells.CellError as error:
@@ -113,13 +113,14 @@ def _is_labelled(name: str, index: str) -> bool:
 
 
 def unreadable(column: str, row: int, text: str) -> str:
-    return f"{column!r} has {text!r:.60} in data row {row + 1}, which is not a number or a time as the others are."
+    return f"{column!r} has {text!r:.60} in data row {row + 1}, which is not a plain number or a time."
 
 
 def parquet_columns(path: Path, wanted: Iterable[str] | None = None) -> Iterable[tuple[str, pa.ChunkedArray]]:
     """One at a time, and none that holds pictures or other bytes."""
     try:
-        with pq.ParquetFile(path) as file:
+        texts = [leaf.path for leaf in pq.read_metadata(path).schema if leaf.physical_type == "BYTE_ARRAY"]
+        with pq.ParquetFile(path, read_dictionary=texts) as file:
             allowance, names = Allowance(path), file.schema_arrow.names
             read = [it.name for it in file.schema_arrow if "binary" not in str(it.type)]
             read = [name for name in read if wanted is None or name in wanted]
@@ -130,11 +131,22 @@ def parquet_columns(path: Path, wanted: Iterable[str] | None = None) -> Iterable
             for name in dict.fromkeys(read):
                 if names.count(name) > 1:
                     raise InputError(f"two columns are named {name!r}.")
-                yield name, file.read([name]).column(name)
+                column = file.read([name]).column(name)
+                allowance.spend(sum(map(_text_bytes, column.chunks)))
+                yield name, column
     except (pa.ArrowException, OSError) as error:
         raise CutError(
             "it is damaged, or was cut short. Parquet keeps its index at the end, so no part can be read without it."
         ) from error
+
+
+def _text_bytes(array: pa.Array) -> int:
+    """What its texts take once each row has its own copy."""
+    if pa.types.is_dictionary(array.type) and "string" in str(array.type.value_type):
+        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    if pa.types.is_struct(array.type):
+        return sum(map(_text_bytes, array.flatten()))
+    return _text_bytes(array.values) if pa.types.is_nested(array.type) and hasattr(array, "values") else 0
 
 
 class CutError(InputError):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from robopg.arrays import Floats
 
 EMPTY = ("", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "nil")
-NUMBER = r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))"
+NUMBER = r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))"
 CLOCK = (
     r"^(?:(?P<day>.*?\d{4}|\d.*?\d)[ T,_]+)??(?:(?P<h>\d{1,2}):)?(?P<m>\d{1,2}):(?P<s>\d\d(?:[.,]\d+)?)"
     r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<minutes>\d\d)?)?$"

@@ -51,7 +51,7 @@ class Db3File:
     def _query(self, database: sqlite3.Connection) -> str:
         database.execute("PRAGMA writable_schema = ON")  # or a file shorter than its header says is refused whole
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        if not tables >= {"topics", "messages"}:
+        if self.finished and not tables >= {"topics", "messages"}:
             raise InputError("it is an SQLite file, but no ROS 2 bag.")
         definitions = {}
         if "message_definitions" in tables:

@@ -41,7 +41,7 @@ def read_drive(path: Path, file: McapFile, setup: LogSetup, batches: Iterable[Ba
     if not len(store["time"]):
         raise UnmappedError("it has no ticks.")
     times = dict.fromkeys(_MEASURED, store["measured_at"]) | dict.fromkeys((*_COMMANDED, "feedforward"), store["time"])
-    signals = {name: Signal(time, store[name].reshape(len(time), -1)) for name, time in times.items()}
+    signals = {name: Signal(time, store.by_column(name, len(arm.joints))) for name, time in times.items()}
     labels = dict.fromkeys(signals, store["episode"])
     for name in {"goal": None} | names:
         rows = store[INPUT + name].reshape(-1, 5)

@@ -89,7 +89,8 @@ def _top(lines: list[str], rows: list[list[str]], data: list[int], delimiter: st
     above = [row for row in rows[: data[0]] if len(row) > 1 and all(row) and not row[0].startswith(COMMENT)]
     if above and delimiter != SPACE:
         raise InputError(f"its header has {len(above[-1])} names, and its rows have {width} cells.")
-    return data[0], [str(number + 1) for number in range(width)]
+    numbered = width > 2 and rows[data[0]] == [str(number) for number in range(width)]  # as pandas heads an array
+    return data[0] + numbered, [str(number + 1) for number in range(width)]
 
 
 def _header(line: str, delimiter: str) -> list[str]:

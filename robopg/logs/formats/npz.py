@@ -1,30 +1,33 @@
 """NumPy's .npz and .npy files. Pickled arrays are never loaded."""
 
+import io
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
 from math import prod
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from robopg.errors import InputError
-from robopg.logs.sheet import Contents, Numbers, Sheet, spread
+from robopg.logs.sheet import WIDEST, Contents, Numbers, Sheet, spread
 from robopg.logs.unpacking import Allowance
 
-_WIDEST = 1024
+_MEMBER = struct.Struct("<8xH4xIIIHH")
 
 
 def read_numpy(path: Path) -> Contents:
     contents = Contents("NumPy", [])
     try:
         arrays = dict(_arrays(path, contents))
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError, TokenError) as error:
         if isinstance(error, InputError):
             raise
-        raise InputError("it is damaged, or was cut short. NumPy writes a file all at once: save it again.") from error
+        raise InputError("it is damaged: an array in it cannot be read. Copy it again.") from error
     for name, array in list(arrays.items()):
         arrays |= {f"{name}/{part}".lstrip("/"): array[part] for part in array.dtype.names or ()}
     lengths = {len(array) for array in arrays.values() if array.ndim == 1 and array.dtype.kind in "fiu"}
@@ -43,7 +46,7 @@ def read_numpy(path: Path) -> Contents:
                 and (array.shape[1] in lengths or array.shape[1] > 64)
             ):
                 array = array.T
-            if array.ndim == 1 or array.shape[1] <= _WIDEST:
+            if array.ndim == 1 or array.shape[1] <= WIDEST:
                 sheets.setdefault(len(array), Sheet({})).columns |= _columns(name, array)
     contents.sheets = list(sheets.values())
     return contents
@@ -57,23 +60,44 @@ def _columns(name: str, array: Numbers) -> dict[str, Numbers]:
 
 def _arrays(path: Path, contents: Contents) -> Iterator[tuple[str, Numbers]]:
     allowance = Allowance(path)
-
-    def read(name: str, file: IO[bytes]) -> Iterator[tuple[str, Numbers]]:
+    for name, file in _members(path, allowance, contents):
         old = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = npy.read_array_header_1_0(file) if old else npy.read_array_header_2_0(file)
+        shape, by_column, dtype = npy.read_array_header_1_0(file) if old else npy.read_array_header_2_0(file)
         if dtype.hasobject:
             contents.notes.append(f"{name or 'The array'} is pickled, so it was left out: loading it could run code.")
-        elif sum(size > 1 for size in shape) <= 2:
+        elif sum(size > 1 for size in shape) <= 2 and min(shape, default=1) > 0:
             allowance.spend(prod(shape) * max(dtype.itemsize, 8))
-            file.seek(0)
-            yield name, npy.read_array(file, allow_pickle=False)
+            data = file.read(size := prod(shape) * dtype.itemsize)
+            if len(data) < size and shape and not by_column and not name:  # the rows before a cut
+                contents.cut_short, shape = True, (len(data) * shape[0] // size, *shape[1:])
+            yield name, np.frombuffer(data, dtype, prod(shape)).reshape(shape, order="F" if by_column else "C")
 
+
+def _members(path: Path, allowance: Allowance, contents: Contents) -> Iterator[tuple[str, IO[bytes]]]:
     with path.open("rb") as whole:
         if whole.peek(6).startswith(npy.MAGIC_PREFIX):
-            yield from read("", whole)
-            return
-        with zipfile.ZipFile(whole) as archive:
-            for member in archive.namelist():
-                if member.endswith(".npy"):
+            yield "", whole
+        elif zipfile.is_zipfile(whole):
+            with zipfile.ZipFile(whole) as archive:
+                for member in filter(lambda name: name.endswith(".npy"), archive.namelist()):
                     with archive.open(member) as file:
-                        yield from read(member.removesuffix(".npy"), file)
+                        yield member.removesuffix(".npy"), file
+        else:
+            contents.cut_short = True
+            yield from _before_the_cut(whole, allowance)
+
+
+def _before_the_cut(file: IO[bytes], allowance: Allowance) -> Iterator[tuple[str, IO[bytes]]]:
+    """The whole members of a zip file that has lost its index."""
+    file.seek(0)
+    while len(head := file.read(_MEMBER.size)) == _MEMBER.size and head.startswith(b"PK\x03\x04"):
+        deflated, checksum, packed, size, letters, more = _MEMBER.unpack(head)
+        name, extra = file.read(letters).decode(), file.read(more)
+        if packed == 0xFFFFFFFF:
+            size, packed = (int.from_bytes(extra[at : at + 8], "little") for at in (4, 12))
+        allowance.spend(max(size, packed))
+        data = file.read(packed)
+        data = zlib.decompressobj(-15).decompress(data, size + 1) if deflated else data
+        if not size or zlib.crc32(data) != checksum:
+            return
+        yield name.removesuffix(".npy"), io.BytesIO(data)

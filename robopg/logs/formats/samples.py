@@ -72,7 +72,7 @@ def read_samples(path: Path, file: McapFile, source: LogSource, batches: Iterabl
                 episodes.add(name, samples.signed(LogSample.EPISODE_FIELD_NUMBER))
     if "position" not in widths:
         raise InputError("it has no positions.")
-    signals = {name: Signal(times[name], values[name].reshape(-1, width)) for name, width in widths.items()}
+    signals = {name: Signal(times[name], values.by_column(name, width)) for name, width in widths.items()}
     whole = tuple(trace for _, trace in cut(signals, {name: runs[name] for name in signals}))
     parts = tuple(trace for label, trace in cut(signals, {name: episodes[name] for name in signals}) if label >= 0)
     return Recording(

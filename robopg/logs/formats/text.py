@@ -19,7 +19,7 @@ from robopg.logs.formats.arrow import SheetMaker, unreadable
 from robopg.logs.formats.heading import COMMENT, SPACE, Heading, heading, is_data, split
 from robopg.logs.sheet import Contents
 
-_BLOCK = 2**23
+_BLOCK = 2**22
 _LONGEST_LINE = 2**20
 _TOP_LINES = 400
 _MOST_COLUMNS = 4096
@@ -117,7 +117,7 @@ def _parsed(block: str, top: Heading, contents: Contents) -> pa.Table:
             wrong.append(f"a row has {row.actual_columns} cells, not {row.expected_columns}: {row.text!r:.80}.")
             return "error"
         if row.text.strip(f" \t{delimiter}") and not row.text.startswith(COMMENT):
-            contents.notes.append("Lines of text among the rows were left out.")
+            _note_text(row.text, contents)
         return "skip"
 
     names = [str(index) for index in range(len(top.names))]
@@ -140,11 +140,20 @@ def _parsed(block: str, top: Heading, contents: Contents) -> pa.Table:
 
 def _without_text(table: pa.Table, top: Heading, contents: Contents) -> pa.Table:
     """A header that comes again, a comment or a total has a word where the rows begin with a number."""
-    worded = pc.match_substring_regex(table.column(0), r"^\s*[\pL#%/]").fill_null(False)
+    first = table.column(0)
+    worded, numbered = (pc.match_substring_regex(first, it).fill_null(False) for it in (r"^\s*[\pL#%/]", r"^[-+\s]*\d"))
     rows = np.flatnonzero(worded.to_numpy())
-    if len(rows) > len(table) / 2:
-        rows = rows[pc.equal(table.column(0).take(rows), top.names[0]).to_numpy()]
-    if not len(rows):
+    words = pc.utf8_lower(cells.tidied(first.take(rows)))
+    if len(rows) > (pc.sum(numbered).as_py() or 0):
+        odd = pc.equal(words, top.names[0].lower())
+    else:
+        odd = pc.invert(pc.is_in(words, pa.array(["nan", "inf", "infinity", None])))
+    if not len(rows := rows[odd.fill_null(False).to_numpy()]):
         return table
-    contents.notes.append("Lines of text among the rows were left out.")
+    _note_text(first[rows[0]].as_py(), contents)
     return table.take(np.delete(np.arange(len(table)), rows))
+
+
+def _note_text(line: str, contents: Contents) -> None:
+    if not contents.notes:
+        contents.notes.append(f"Lines of text among the rows were left out, such as {line!r:.60}.")
