@@ -36,6 +36,8 @@ def inspect(
 
 
 def _tell(result: "Inspection") -> None:
+    from robopg.logs.sheet import listed
+
     for number, log in enumerate(result.logs):
         print(end="\n" * (number > 0))
         lags = [f"{name} {1000 * joint.lag_s:.0f}" for name, joint in log.by_joint.items() if joint.lag_s is not None]
@@ -44,7 +46,7 @@ def _tell(result: "Inspection") -> None:
             **{name: getattr(log, name) for name in _SHOWN},
             "lag by joint, ms": ", ".join(lags) or None,
         }
-        lines |= {"joints": ", ".join(log.joints), "signals": ", ".join(log.signals)}
+        lines |= {"joints": ", ".join(log.joints), "signals": ", ".join(log.signals), "not used": listed(log.unused)}
         show(lines | {"note": list(log.notes), "finding": [finding.text for finding in log.findings]}, as_json=False)
 
 

@@ -34,9 +34,8 @@ def assemble(path: Path, contents: Contents, mapping: LogMapping, alone: bool) -
     clocks = Clocks(mapping, rate, list(dict.fromkeys(moving)), notes)
     times = {name: _times(name, made, contents, mapping, clocks) for name in made.columns}
     episode = None if mapping.episode_gap or mapping.episode_starts else mapping.episode or episode_column(moving[0])
-    marks, starts = _marks(
-        contents, mapping, episode, {sheet: time for each in times.values() for sheet, time in each.items()}, clocks
-    )
+    every = {sheet: time for each in times.values() for sheet, time in each.items()}
+    marks, starts = _marks(contents, mapping, episode, made.columns["position"][0], every, clocks)
     used = {column.name for each in made.columns.values() for column in each.values()} | {*clocks.used, episode, RUN}
     unused = tuple(name for name in contents.offered() if name not in used)
     arrays = {name: {at: it.sheet[it.name] for at, it in each.items()} for name, each in made.columns.items()}
@@ -105,14 +104,19 @@ def _times(name: str, made: Plan, contents: Contents, mapping: LogMapping, clock
 
 
 def _marks(
-    contents: Contents, mapping: LogMapping, episode: str | None, times: dict[Sheet, Floats], clocks: Clocks
+    contents: Contents,
+    mapping: LogMapping,
+    episode: str | None,
+    position: Column,
+    times: dict[Sheet, Floats],
+    clocks: Clocks,
 ) -> tuple[dict[str, dict[Sheet, Numbers]], Floats | None]:
     """The label of each row of the sheets that have them; or, if another sheet tells, when episodes start."""
     if mapping.episode_gap or mapping.episode_starts:
         return {}, None
-    main = next(iter(times))
-    if episode is None:
-        count = restarts(times[main]).max(initial=0)
+    main, first, _ = position
+    if episode is None:  # in a table that has one joint's rows after another's, only the first joint's tell
+        count = restarts(times[main][np.isfinite(main[first])]).max(initial=0)
         if not count or any(restarts(time).max(initial=0) != count for time in times.values()):
             return {}, None
         contents.notes.append(f"Time runs backwards to its start {count} times, and each began an episode.")

@@ -19,7 +19,7 @@ RUN = "robopg_run"
 
 def episode_column(sheet: Sheet) -> str | None:
     ranked = [(_WORDS.index(found[1].lower()), name) for name in sheet.columns if (found := _EPISODE.fullmatch(name))]
-    return next((name for _, name in sorted(ranked) if not np.nan_to_num(sheet.columns[name] % 1).any()), None)
+    return next((name for _, name in sorted(ranked) if not np.nan_to_num(np.modf(sheet.columns[name])[0]).any()), None)
 
 
 def filled(labels: Numbers) -> Numbers:

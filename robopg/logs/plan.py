@@ -10,11 +10,12 @@ from robopg.logs.choosing import Column, columns_of, found, narrowed, paired, pl
 from robopg.logs.clocks import time_column
 from robopg.logs.episodes import RUN, episode_column
 from robopg.logs.mapping import Columns, InputColumns, JointColumns, LogMapping
-from robopg.logs.naming import is_part
+from robopg.logs.naming import is_part, words_of
 from robopg.logs.poses import in_order
 from robopg.logs.recording import INPUT, SIGNALS
-from robopg.logs.sheet import Contents, UnmappedError, listed
+from robopg.logs.sheet import Contents, Numbers, UnmappedError, listed
 
+_COUNTERS = frozenset(("frame", "index", "step", "sample", "seq", "tick", "row"))
 _BESIDE = {"velocity": "position", "torque": "position", "command_velocity": "command", "feedforward": "command"}
 """A signal is looked for only on this one's topic: another may be another arm's."""
 
@@ -78,10 +79,11 @@ def _all_the_rest(free: list[Column], contents: Contents, mapping: LogMapping, m
     """Where no name tells anything, the columns beside a table's time."""
     if len(contents.sheets) == 1 and not (sheet := contents.sheets[0]).topic:
         clock = mapping.time or time_column(sheet)
-        if clock is None and not mapping.rate and "1" in sheet.columns and (np.diff(sheet["1"]) > 0).mean() > 0.9:
+        if clock is None and not mapping.rate and "1" in sheet.columns and _rises(sheet["1"]):
             clock = made.layout["time"] = "1"
             contents.notes.append("The table has no header. Its first column rises, so it was taken as time.")
         rest = [column for column in free if column.name not in (clock, episode_column(sheet))]
+        rest = [column for column in rest if not _COUNTERS.intersection(words_of(column.name))]
         rest = [column for column in rest if column.meaning.signal == "position" and column.name not in sheet.dates]
         if rest and (clock or mapping.rate):
             contents.notes.append("No column is named as a joint's position, so all were taken as that.")
@@ -93,6 +95,10 @@ def _all_the_rest(free: list[Column], contents: Contents, mapping: LogMapping, m
         f"nothing is named as a joint's position: give --position, or a --mapping. It has: {listed(offered, 30)}.",
         offered,
     )
+
+
+def _rises(values: Numbers) -> bool:
+    return np.count_nonzero(values[1:] > values[:-1]) > 0.9 * (len(values) - 1) > 0
 
 
 def _counted(given: tuple[str, ...] | None, own: list[str], signal: str) -> list[str]:

@@ -63,6 +63,8 @@ class LogAudit(Settings):
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
     """What the reader assumed or left out."""
+    unused: tuple[str, ...]
+    """The columns and topics that it did not take."""
     mapping: str
     """A mapping file to start from."""
 
@@ -150,6 +152,7 @@ def audit(recording: Recording, arm: Arm | None = None, mapping: LogMapping | No
         cut_short=recording.cut_short,
         findings=tuple(findings),
         notes=recording.notes,
+        unused=recording.unused,
         mapping=draft(recording, mapping or LogMapping(), look.name),
     )
 

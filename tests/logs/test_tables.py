@@ -138,6 +138,17 @@ def test_joint_names_in_cells_are_followed_when_their_order_changes(tmp_path, la
     assert_allclose(log.runs[0].position.at(TIME), POSITION, atol=1e-12)
 
 
+def test_one_joints_rows_after_anothers_under_their_ids(tmp_path):
+    columns = [np.tile(TIME, 3), np.repeat([1, 2, 3], ROWS), POSITION.T.ravel(), COMMAND.T.ravel()]
+    (run,) = read(written(tmp_path / "log", text("time,motor_id,position,command", columns))).runs
+    assert_allclose([run.position.at(TIME), run.command.at(TIME)], [POSITION, COMMAND], atol=1e-12)
+
+
+def test_a_short_last_number_in_a_typed_table_is_no_cut(tmp_path):
+    log = read(written(tmp_path / "log", "time,q1\n0,0.25\n0.1,1.5\n0.2,3"))
+    assert (log.cut_short, log.runs[0].position.value[-1]) == (False, 3)
+
+
 def test_clocks_in_two_parts_for_the_commands_alone_and_as_a_count(tmp_path):
     header = "stamp_sec,stamp_nanosec,cmd_time,q1,cmd1,q2,speed"
     path = written(tmp_path / "log", text(header, [TIME // 1, TIME % 1 * 1e9, TIME + 0.004, POSITION, TIME]))

@@ -55,6 +55,7 @@ FAULTS = {
     "rate": ("rate", recording(TIME * 1.1), (), None),
     "read twice": ("repeated_rows", recording(position=changed(POSITION, 300, POSITION[299])), (), 2.99),
     "NaN": ("missing", recording(position=changed(POSITION, np.s_[5:9, 1], np.nan)), ("joint2",), None),
+    "empty": ("missing", recording(position=changed(POSITION, np.s_[:, 1], np.nan)), ("joint2",), None),
     "frozen": ("frozen", recording(position=STUCK), ("joint3",), 5.0),
     "frozen, no commands": ("frozen", recording(position=STUCK, command=None), ("joint3",), 5.0),
     "dead": ("frozen", recording(position=changed(POSITION, np.s_[:, 4], 0.1)), ("joint5",), None),

@@ -16,6 +16,7 @@ from robopg.logs.sheet import WIDEST, Contents, Sheet, spread
 from robopg.logs.unpacking import Allowance
 
 _LABEL = re.compile(r"(?:field\.)?(?:joint|(?:joint[ _]?)?names?)(\[\d+\]|\d*)", re.IGNORECASE)
+_NUMBERED = re.compile(r"joint|(?:joint|motor|servo)[ _]?(?:id|index|idx|number)", re.IGNORECASE)
 _MOST_JOINTS = 256
 
 
@@ -89,6 +90,12 @@ class SheetMaker:
     def finished(self) -> Sheet:
         """A column of joint names says whose the values beside it are. Other text becomes a number for each text."""
         sheet, rows = self.sheet, self.sheet.rows
+        for name in [
+            name for name in sheet.columns if _NUMBERED.fullmatch(name) and not (sheet.columns[name] % 1).any()
+        ]:
+            self._labels["joint"] = (
+                pa.array(sheet.columns.pop(name).astype(np.int64)).cast(pa.string()).dictionary_encode()
+            )
         for name, labels in self._labels.items():
             codes = cells.floats(labels.indices)
             if (label := _LABEL.fullmatch(name)) and len(labels.dictionary) <= _MOST_JOINTS:

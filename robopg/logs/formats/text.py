@@ -102,7 +102,7 @@ def _is_cut(line: str, before: list[str], top: Heading) -> bool:
         return True
     ends = [split(other, top.delimiter)[-1].lstrip("-+") for other in before if other.strip()]
     unfinished = re.fullmatch(r"[-+]|[-+\d.,]+[eE][-+]?", row[-1]) and row[-1] not in ends
-    return bool(unfinished) or len(row[-1].lstrip("-+")) < min(map(len, ends), default=0)
+    return bool(unfinished) or (len(ends) >= 10 and len(row[-1].lstrip("-+")) < min(map(len, ends)))
 
 
 def _parsed(block: str, top: Heading, contents: Contents) -> pa.Table:

@@ -53,6 +53,8 @@ def streams(recording: Recording, name: str) -> list[Stream]:
 
 def check_clock(recording: Recording, measured: list[Stream]) -> Iterator[Finding]:
     yield from _rate(recording, measured[0])
+    if absent := [joint for joint in recording.joints if not any(joint in stream.joints for stream in measured)]:
+        yield finding("missing", "{joints}: no position at all.", absent)
     for stream in measured:
         others = [other for other in measured if other is not stream]
         if (fuller := next((other for other in others if _most_of(stream, other)), None)) is None:
