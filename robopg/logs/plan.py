@@ -98,7 +98,7 @@ def _all_the_rest(free: list[Column], contents: Contents, mapping: LogMapping, m
 
 
 def _rises(values: Numbers) -> bool:
-    return np.count_nonzero(values[1:] > values[:-1]) > 0.9 * (len(values) - 1) > 0
+    return int(np.sum(values[1:] > values[:-1])) > 0.9 * (len(values) - 1) > 0
 
 
 def _counted(given: tuple[str, ...] | None, own: list[str], signal: str) -> list[str]:
