@@ -10,14 +10,15 @@ from robopg.policy.checksum import sealed
 
 def write_policy(path, gain=0.0, constant=0.0, contract=None):
     contract = contract or as_source(load_arm("openarm"), None).contract
-    weight = np.zeros((contract.observation_size, 7), np.float32)
-    weight[-7:] = gain * np.eye(7)  # `joint_direction` is the last term
-    bias = np.zeros(7, np.float32) + np.float32(constant)
+    joints = contract.action_size
+    weight = np.zeros((contract.observation_size, joints), np.float32)
+    weight[-joints:] = gain * np.eye(joints)  # `joint_direction` is the last term
+    bias = np.zeros(joints, np.float32) + np.float32(constant)
     graph = helper.make_graph(
         [helper.make_node("Gemm", ["observation", "weight", "bias"], ["action"])],
         "scripted",
         [helper.make_tensor_value_info("observation", TensorProto.FLOAT, ["batch", len(weight)])],
-        [helper.make_tensor_value_info("action", TensorProto.FLOAT, ["batch", 7])],
+        [helper.make_tensor_value_info("action", TensorProto.FLOAT, ["batch", joints])],
         [numpy_helper.from_array(weight, "weight"), numpy_helper.from_array(bias, "bias")],
     )
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])

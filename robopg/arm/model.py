@@ -116,6 +116,10 @@ class Joint(Settings):
     kd: PositiveFloat
     """Servo damping, N·m·s/rad."""
     response: Response = unstored(Response())
+    free_speed: PositiveFloat | None = unstored(None)
+    """The motor's torque falls evenly from `limits.torque` at a stall to nothing at this speed, rad/s."""
+    deadband: Annotated[float, Field(ge=0, le=0.1)] = unstored(0.0)
+    """The servo ignores this much of its position error, rad."""
     home: float
     """Where work starts, rad."""
     rest: float
@@ -133,6 +137,11 @@ class Joint(Settings):
         if not self.limits.lower <= self.rest <= self.limits.upper:
             raise ValueError(f"rest {self.rest} is outside lower to upper.")
         return self
+
+    @property
+    def back_emf(self) -> float:
+        """The torque that its motor loses with speed, N·m·s/rad."""
+        return self.limits.torque / self.free_speed if self.free_speed else 0.0
 
 
 class Arm(Settings):

@@ -13,6 +13,7 @@ from robopg.clock import Clock
 from robopg.errors import InputError
 
 __all__ = [
+    "PROTOCOLS",
     "Bus",
     "BusError",
     "BusProtocol",

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from robopg.cli import bringup, demo, driving, emulating, inspecting, learning, replaying, serving, sweeping, telling
+from robopg.cli import (
+    arms,
+    bringup,
+    demo,
+    driving,
+    emulating,
+    inspecting,
+    learning,
+    replaying,
+    serving,
+    sweeping,
+    telling,
+)
 from robopg.cli.output import say
 from robopg.errors import RobopgError
 from robopg.interrupts import Interrupts, as_ctrl_c
@@ -16,6 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("demo")(demo.demo)
+app.add_typer(arms.app, name="arm")
 app.command("train")(learning.train)
 app.command("export")(learning.export)
 app.command("eval")(learning.evaluate)

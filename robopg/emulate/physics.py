@@ -13,6 +13,7 @@ from robopg.arm import Arm
 from robopg.arrays import Floats
 from robopg.emulate.fingers import Fingers
 from robopg.emulate.record import Event, Kind, Sample, Target, Witness
+from robopg.emulate.shortfall import Shortfall
 from robopg.errors import InputError
 from robopg.settings import Settings
 from robopg.simulate.model import build_model
@@ -87,6 +88,11 @@ class Physics:
         self._bias, self._control = self.model.actuator_biasprm, self.data.ctrl
         self._bias[:], self._torque_range = 0, self.model.actuator_forcerange
         self._kp = [0.0] * count
+        self._shortfalls = {
+            index: Shortfall(index, joint, self.model, self.data)
+            for index, joint in enumerate(arm.joints.values())
+            if joint.deadband or joint.free_speed
+        }
         self._waiting: deque[tuple[float, int, Target]] = deque()
         self._encoders, self._random = [joint.encoder for joint in arm.joints.values()], random.Random(seed)
         self._gains, self._responses = mismatch.gains, [joint.response for joint in arm.joints.values()]
@@ -158,6 +164,8 @@ class Physics:
             self._apply(*self._waiting.popleft()[1:])
             self._held = False
         if not self._held:
+            for shortfall in self._shortfalls.values():
+                shortfall.apply()
             mujoco.mj_step(self.model, self.data)
         if self.fingers:
             self.fingers.step(STEP)
@@ -192,6 +200,8 @@ class Physics:
         self._control[joint] = kp * target.position + kd * target.velocity + target.torque
         most = min(target.most_torque, self._most_torque[joint])
         self._torque_range[joint, 0], self._torque_range[joint, 1] = -most, most
+        if shortfall := self._shortfalls.get(joint):
+            shortfall.aim(target.position, kp, most)
         if self._brakes:
             self._brake(joint, closed=target.kp < 0.999 * self._brakes[joint])
 

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robopg.arrays import Floats
+from robopg.importing.surfaces import cut_small
 
 _SAMPLE = 1500
-_FINENESS = 12
-"""Patches are cut until none is longer than the whole over this."""
 _WORTH_A_SPLIT = 0.85
 """Each capsule slows the envelope, so two must take no more than this share of the volume of one."""
 _DIGITS = 4
@@ -26,7 +25,7 @@ def covering(patches: Floats, most: int) -> list[dict[str, Any]]:
     """They are placed by a sample of the surface, and then widened until each patch is wholly inside one."""
     if not len(patches):
         return []
-    patches = _cut_small(patches)
+    patches = cut_small(patches)
     fits = [_fit(_sample(patches.reshape(-1, 4)))]
     while len(fits) < most:
         halves = [_split(fit) for fit in fits]
@@ -42,18 +41,6 @@ def covering(patches: Floats, most: int) -> list[dict[str, Any]]:
         {"start": lines[index][0], "end": lines[index][1], "radius": round(radius + 0.51 / 10**_DIGITS, _DIGITS)}
         for index, radius in radii.items()
     ]
-
-
-def _cut_small(patches: Floats) -> Floats:
-    longest, done = max(np.ptp(patches[..., :3], axis=(0, 1)).max(), 1e-3) / _FINENESS, []
-    while len(patches):
-        edges = np.linalg.norm(patches[..., :3] - patches[:, [1, 2, 0], :3], axis=-1)
-        small = edges.max(axis=1) <= longest
-        done.append(patches[small])
-        order = (edges[~small].argmax(axis=1)[:, None] + np.arange(3)) % 3
-        a, b, c = np.take_along_axis(patches[~small], order[..., None], axis=1).swapaxes(0, 1)
-        patches = np.concatenate([np.stack(corners, axis=1) for corners in ((a, (a + b) / 2, c), ((a + b) / 2, b, c))])
-    return np.concatenate(done)
 
 
 def _sample(balls: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Which of a model's joints make an arm."""
 
 import re
+from itertools import pairwise
 
 import mujoco
 
@@ -18,7 +19,7 @@ class Tree:
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self._model = model
-        self.names = [model.joint(joint).name or f"joint{joint + 1}" for joint in range(model.njnt)]
+        self.names = [model.joint(joint).name or f"unnamed{joint + 1}" for joint in range(model.njnt)]
         self._parent = [int(model.dof_jntid[up]) if up >= 0 else -1 for up in model.dof_parentid[model.jnt_dofadr]]
         ties = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & model.eq_active0.astype(bool) & (model.eq_obj2id >= 0)
         self.leaders = dict(zip(model.eq_obj1id[ties].tolist(), model.eq_obj2id[ties].tolist(), strict=True))
@@ -39,16 +40,16 @@ class Tree:
                 run.pop()
         shortest = max([FEWEST, *(len(run) // 2 + 1 for run in runs.values())])
         long = sorted(run for run in runs.values() if len(run) >= shortest)
-        return [run for run in long if not any(len(up) >= len(run) and up[-1] in self._above(run[0]) for up in long)]
+        return [run for run in long if not any(len(up) >= len(run) and up[-1] in self.above(run[0]) for up in long)]
 
     def matching(self, words: str) -> list[int]:
         """The arm that ends in the joint of that name, or else the one arm whose last joint has `words` in its name."""
         arms = self.arms()
         if words in self.names:
             last = self.names.index(words)
-            line = [*self._above(last), last]
+            line = [*self.above(last), last]
             starts = [arm[0] for arm in arms if arm[0] in line]
-            starts = starts or [index for index in line if not self._hinge[self._parent[index]]] or line[:1]
+            starts = starts or [line[0], *(joint for up, joint in pairwise(line) if not self._hinge[up])]
             return line[line.index(starts[-1]) :]
         matches = [arm for arm in arms if words.lower() in self.names[arm[-1]].lower()]
         if len(matches) != 1:
@@ -57,7 +58,7 @@ class Tree:
         return matches[0]
 
     def starting_at(self, name: str, last: int) -> list[int]:
-        line = [*self._above(last), last]
+        line = [*self.above(last), last]
         names = [self.names[joint] for joint in line]
         if name not in names:
             raise InputError(f"{name!r} is not a joint on the way to {names[-1]}.{suggestion(name, names)}")
@@ -73,14 +74,13 @@ class Tree:
             if not self._hinge[joint]:
                 raise InputError(f"{self.names[joint]} is not a hinge. Leave it out with --first or --last.")
         for follower, leader in self.leaders.items():
-            in_line = follower in chain or chain[-1] in self._above(follower)
-            if in_line and leader in chain:
+            if follower in chain or (leader in chain and chain[-1] in self.above(follower)):
                 raise InputError(
                     f"{self.names[follower]} mimics {self.names[leader]}, and so moves the tool with no motor of its "
                     "own. An arm file has one motor for each hinge, and cannot describe that."
                 )
 
-    def _above(self, joint: int) -> list[int]:
+    def above(self, joint: int) -> list[int]:
         line = []
         while (joint := self._parent[joint]) >= 0:
             line.append(joint)

@@ -1,6 +1,6 @@
 """An arm file in the making: its values, which of them are assumed, and the person who may know better."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,13 +11,14 @@ from robopg.errors import InputError
 from robopg.settings import merged
 
 Key = tuple[str, ...]
+Given = str | float | Sequence[float] | None
 Ask = Callable[[str, str], str]
 """It is given a question and the cautious answer, and returns what was typed. Nothing accepts the cautious one."""
 Answer = TypeVar("Answer")
 
 
 class Draft:
-    def __init__(self, model: Path, answers: Mapping[str, str | None], ask: Ask | None) -> None:
+    def __init__(self, model: Path, answers: Mapping[str, Given], ask: Ask | None) -> None:
         self.model, self._answers, self._ask = model, answers, ask
         self.values: dict[str, Any] = {}
         self.assumed: dict[Key, str] = {}
@@ -40,7 +41,7 @@ class Draft:
         """From the flag, or else from the person, or else the cautious one; and whether it is that last."""
         if (given := self._answers.get(flag)) is not None:
             try:
-                return parse(given.strip()), False
+                return parse(str(given).strip()), False
             except InputError as error:
                 raise InputError(f"--{flag}: {error}") from error
         complaint = ""

@@ -39,7 +39,7 @@ def add_drives(draft: Draft, skeleton: Skeleton, model_names: list[str]) -> None
     speed, slow = draft.answer("speed", "How fast may a joint be moved, rad/s?", f"{_SPEED:g}", _speed)
     poses, dynamics = anywhere(arm, 500), Dynamics(arm)
     weights, still = dynamics.gravity(poses), np.zeros_like(poses)
-    weightless = not model.opt.gravity.any() or model.body_gravcomp[skeleton.links >= 0].any()
+    weightless = not model.opt.gravity.any()
     for index, (name, joint) in enumerate(zip(arm.joints, skeleton.joints, strict=True)):
         pushed = dynamics.torque(poses, still, still + np.eye(len(arm.joints))[index]) - weights
         load = _Load(np.abs(weights[:, index]).max(), pushed[:, index].max())
@@ -47,14 +47,14 @@ def add_drives(draft: Draft, skeleton: Skeleton, model_names: list[str]) -> None
         if presets:
             drive = presets[index].drive
         elif weightless and 0 < drive.torque < 1.5 * load.weight:
-            draft.notes.append(f"The {drive.torque:g} N·m of {name} cannot carry the arm, which the model lets float.")
+            draft.notes.append(
+                f"The {drive.torque:g} N·m of {name} cannot carry the arm, but the model has no gravity."
+            )
             drive = drive._replace(torque=0.0)
         preset = presets[index] if presets else None
         _add_limits(draft, name, _add_servo(draft, name, drive, load, preset), load, speed, slow, preset)
     if presets:
         _add_bus(draft, presets)
-    else:
-        draft.notes.append("It has no [bus], so it can be trained, but not yet driven: see docs/buses.md.")
     _add_clearance(draft, draft.arm(), poses, weights * (1 if presets else _UNKNOWN_WEIGHT))
 
 
@@ -83,6 +83,8 @@ def _add_servo(draft: Draft, name: str, drive: Drive, load: _Load, preset: Prese
     draft.set((*key, "kp"), kp, None if firm else why)
     kd = drive.kd if firm and drive.kd else rough(1.6 * math.sqrt(kp * inertia))
     draft.set((*key, "kd"), kd, None if kd == drive.kd else "damped so that it hardly overshoots")
+    if preset:
+        draft.set(key, {"free_speed": drive.rated_speed, "deadband": preset.deadband})
     encoder = _ENCODER | ({"step": round(STEP, 6), "speed_step": preset.speed_step} if preset else {})
     draft.set((*key, "encoder"), encoder, "its noise" if preset else "a typical encoder of 14 bits")
     return drive._replace(torque=torque, kp=kp, kd=kd, armature=armature, friction=friction)
@@ -100,6 +102,7 @@ def _add_limits(
     # With no feed-forward, a joint sags by its whole load, and trails by kd / kp seconds.
     sag = ((1 if preset else _UNKNOWN_WEIGHT) * load.weight + 2 * drive.friction) / drive.kp
     trail = speed * (0.04 + ((drive.kd + drive.damping) / drive.kp if preset else 0))
+    left = 1 - speed / drive.rated_speed if preset else 1
     tracking = rough(0.025 + 1.5 * sag)
     limits: dict[str, tuple[Any, str | None]] = {
         "margin": (rough(min(tracking + 0.03, (own["upper"] - own["lower"]) / 4)), "a little over the tracking error"),
@@ -109,7 +112,7 @@ def _add_limits(
         "lead": (rough(tracking + trail + speed**2 / acceleration), "room to brake from that speed"),
         "tracking": (tracking, "over the sag that those gains allow"),
         "rated_speed": (drive.rated_speed or 2 * speed, None if drive.rated_speed else "twice `speed`"),
-        "effort": (rough(0.7 * drive.torque), "70% of `torque`"),
+        "effort": (rough(min(0.7, 0.95 * left) * drive.torque), "it leaves the servo some torque to correct with"),
     }
     for setting, (value, reason) in limits.items():
         draft.set((*key, setting), value, reason)

@@ -14,6 +14,7 @@ from robopg.settings import suggestion
 
 _MOST_CAPSULES = 3
 _TOOL_NAME = re.compile(r"tcp|tool|grasp|pinch|grip|effector|flange|attachment|(^|_)eef?($|_)", re.IGNORECASE)
+_SENSOR_NAME = re.compile(r"cam|optical|sensor", re.IGNORECASE)
 _AT_THE_WRIST = 0.01
 
 
@@ -46,7 +47,8 @@ def _add_tool(draft: Draft, skeleton: Skeleton, patches: Floats) -> Floats:
     places |= {model.site(site).name: data.site_xpos[site] for site in sites}
     frames = {name: skeleton.local(last, place).round(6) for name, place in places.items() if name}
     parts = {model.body(body).name for body in bodies if model.body_geomnum[body]} - {model.site(s).name for s in sites}
-    likely = {name: np.linalg.norm(frames[name]) for name in frames if name not in parts and _TOOL_NAME.search(name)}
+    named = [name for name in frames if name not in parts and _TOOL_NAME.search(name) and not _SENSOR_NAME.search(name)]
+    likely = {name: np.linalg.norm(frames[name]) for name in named}
 
     def parse(text: str) -> Floats:
         if text not in frames and text[:1].isalpha():

@@ -8,23 +8,24 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
-from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.files import write_file
 from robopg.importing.chain import FEWEST, Tree
-from robopg.importing.draft import Ask, Draft, numbers, spelt
+from robopg.importing.draft import Ask, Draft, Given
 from robopg.importing.drives import add_drives
 from robopg.importing.links import add_links
-from robopg.importing.poses import Poses
 from robopg.importing.skeleton import Skeleton
 from robopg.importing.soundness import examine
 from robopg.importing.source import read_source
+from robopg.importing.stations import add_stations
 from robopg.importing.surfaces import Surfaces
 from robopg.importing.surroundings import add_surroundings
 from robopg.importing.writing import as_toml
 
 _THICKNESS = 0.1
 """The radius of a link whose shape is unknown, over the length of the chain."""
+_ENDLESS = 5 * np.pi
+"""A wider range is a model's way to say that there is no stop, rad."""
 _UNSET = {
     "kp": 1,
     "kd": 1,
@@ -55,17 +56,17 @@ def new_arm(
     *,
     first: str | None = None,
     last: str | None = None,
-    tool: str | None = None,
+    tool: Given = None,
     servo: str | None = None,
-    speed: str | None = None,
-    floor: str | None = None,
-    home: str | None = None,
-    rest: str | None = None,
+    speed: Given = None,
+    floor: Given = None,
+    home: Given = None,
+    rest: Given = None,
     ask: Ask | None = None,
 ) -> NewArm:
     """Write the arm of an MJCF or URDF model to `out`, which must not exist.
 
-    The answers are text, as the command takes them. `ask` is asked for those not given; without it, they are assumed.
+    The answers are the command's flags. `ask` is asked for those not given; without it, they are assumed.
     """
     model, out = Path(model), Path(out)
     _check_new(out)
@@ -77,16 +78,18 @@ def new_arm(
     names = [name + "_joint" * (name in (BASE, FLOOR)) for name in (tree.names[joint] for joint in chain)]
     _start(draft, skeleton, tree, names, out.stem)
     length = np.linalg.norm(np.diff(skeleton.origins, axis=0), axis=1).sum()
-    surfaces = Surfaces(skeleton, max(_THICKNESS * length, 0.01))
+    if not 0.02 <= length <= 10:
+        raise InputError(f"{model}: its joints span {length:.3g} m, and 0.02 to 10 can be imported. Is it in metres?")
+    surfaces = Surfaces(skeleton, _THICKNESS * length)
     add_links(draft, skeleton, surfaces, names)
     add_drives(draft, skeleton, [tree.names[joint] for joint in chain])
     add_surroundings(draft, skeleton, surfaces)
-    _add_poses(draft, skeleton)
+    add_stations(draft, skeleton)
     found = examine(draft.arm())
     _check_new(out)
     write_file(out, as_toml(draft).encode())
     assumed = {".".join(key): reason for key, reason in draft.assumed.items()}
-    return NewArm(found.arm, out, assumed, draft.notes, found.problems)
+    return NewArm(found.arm, out, assumed, draft.notes + found.notes, found.problems)
 
 
 def _check_new(out: Path) -> None:
@@ -114,56 +117,18 @@ def _start(draft: Draft, skeleton: Skeleton, tree: Tree, names: list[str], name:
     draft.values = {"format": 1, "name": name, "rate": 200, "tool": [0, 0, 0], "goal_box": box, "workspace": {}}
     for name, joint in zip(names, skeleton.joints, strict=True):
         draft.set(("joints", name), _UNSET)
-        ends, endless = model.jnt_range[joint], not model.jnt_limited[joint]
-        for end, value in zip(("lower", "upper"), [-3.1, 3.1] if endless else ends, strict=True):
-            draft.set(
-                ("joints", name, "limits", end), value, "it has no stop, but may have cables" if endless else None
-            )
+        ends = model.jnt_range[joint]
+        endless = not model.jnt_limited[joint] or np.ptp(ends) > _ENDLESS
+        ends, reason = (np.array([-3.1, 3.1]), "it has no stop, but may have cables") if endless else (ends, None)
+        for end, value in zip(("lower", "upper"), ends, strict=True):
+            draft.set(("joints", name, "limits", end), value, reason)
         for pose in ("home", "rest"):
-            draft.set(("joints", name, pose), 0.0 if endless else ends.mean())
+            draft.set(("joints", name, pose), ends.mean())
         if model.jnt_stiffness[joint]:
             draft.notes.append(f"The spring in {name} is left out.")
-    carried = [
-        tree.names[j]
-        for j in range(model.njnt)
-        if skeleton.links[model.jnt_bodyid[j]] >= 0 and j not in skeleton.joints
-    ]
+    others = [joint for joint in range(model.njnt) if joint not in skeleton.joints]
+    carried = ", ".join(tree.names[joint] for joint in others if skeleton.links[model.jnt_bodyid[joint]] >= 0)
     if carried:
-        draft.notes.append(
-            f"Held still, and counted into the link that carries them: {', '.join(carried)}. "
-            "To keep one as a joint, import again with --last."
-        )
-
-
-def _add_poses(draft: Draft, skeleton: Skeleton) -> None:
-    model, names = skeleton.model, list(draft.values["joints"])
-    draft.set(("workspace", "ignore"), Poses(draft.arm()).close_by_design(), "they are this close in nearly every pose")
-    arm = draft.arm()
-    poses = Poses(arm)
-
-    def settle(pose: str, question: str, cautious: Floats, reason: str | None, ends: tuple[str, str]) -> Floats:
-        def parse(text: str) -> Floats:
-            angles = np.array(numbers(text, len(names)))
-            for name, angle, low, high in zip(
-                names, angles, *(arm.column(f"limits.{end}") for end in ends), strict=True
-            ):
-                if not low <= angle <= high:
-                    raise InputError(f"{name} can be from {low:.4g} to {high:.4g} rad there, not {angle:g}.")
-            return angles
-
-        angles, assumed = draft.answer(pose, f"{question} Give {len(names)} angles, rad.", spelt(cautious), parse)
-        for name, angle in zip(names, angles, strict=True):
-            draft.set(("joints", name, pose), angle, reason if assumed else None)
-        return angles
-
-    keys = [
-        model.key_qpos[key, model.jnt_qposadr[skeleton.joints]]
-        for key in range(model.nkey)
-        if model.key(key).name == "home"
-    ]
-    stated = [pose.round(3) for pose in keys if poses.usable(pose.round(3))]
-    cautious, reason = (stated[0], None) if stated else (poses.home(), "a pose with room all round it")
-    home = settle("home", "Where does work start?", cautious, reason, ("lowest_command", "highest_command"))
-    cautious, reason = poses.rest(home), "the lowest clear pose; with torque off, the arm may still sink from it"
-    settle("rest", "Where does it stay put with torque off?", cautious, reason, ("lower", "upper"))
-    draft.set(("goal_box",), Poses(draft.arm()).goal_box(home).model_dump(), "free space about the tool at home")
+        draft.notes.append(f"Held still, and counted into the links: {carried}. --last can keep one as a joint.")
+    if under := ", ".join(tree.names[joint] for joint in tree.above(skeleton.joints[0])):
+        draft.notes.append(f"The arm is mounted on {under}, taken to stay where the model starts.")

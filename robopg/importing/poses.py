@@ -81,7 +81,7 @@ class Poses:
         def merit(poses: Floats) -> Floats:
             tool, jacobian = self._kinematics.tool_and_jacobian(poses)
             freedom = np.linalg.svd(jacobian, compute_uv=False)[:, 2] / self._reach
-            plain = 0.1 * tool[:, 0] / self._reach - 0.05 * np.abs(poses - neutral).sum(axis=1)
+            plain = 0.3 * tool[:, 0] / self._reach - 0.05 * np.abs(poses - neutral).sum(axis=1)
             return 5 * self.usable(poses) + self.usable(poses + nudges).mean(axis=0) + 4 * freedom + plain
 
         starts = np.clip(neutral + self._rng.standard_normal((200, len(neutral))), *self._range).round(2)

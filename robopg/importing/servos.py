@@ -20,8 +20,6 @@ class Preset(NamedTuple):
     deadband: float
     speed_step: float
     volts: float
-    stiffest: float
-    """The greatest kp that its P gain can give."""
 
 
 def presets() -> dict[str, Preset]:
@@ -30,11 +28,10 @@ def presets() -> dict[str, Preset]:
         protocol = family.name.lower()
         for name, model in family.models.items():
             own = merged(figures[protocol], figures["models"].get(name, {}))
-            per_gain = family.duty_per_gain * model.stall_torque
-            gains = (float(f"{gain:.3g}") for gain in (own["gain"] * per_gain, model.damping))
+            kp = own["gain"] * family.duty_per_gain * model.stall_torque
+            gains = (float(f"{gain:.3g}") for gain in (kp, model.damping))
             drive = Drive(model.stall_torque, round(model.free_speed, 2), *gains, **own.get("drivetrain", {}))
-            stiffest = family.most_gain * per_gain
-            found[name] = Preset(protocol, name, drive, own["deadband"], own["speed_step"], model.volts, stiffest)
+            found[name] = Preset(protocol, name, drive, own["deadband"], own["speed_step"], model.volts)
     return found
 
 

@@ -3,16 +3,21 @@
 import codecs
 import re
 import shlex
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import mujoco
+import numpy as np
 
+from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.files import read_file
 from robopg.importing.urdf import for_mujoco, parse_urdf, speeds_of
 
-LEAST_MASS, _LEAST_INERTIA = 1e-6, 1e-11
+_LEAST_MASS, _LEAST_INERTIA = 1e-6, 1e-11
 """Models have moving links with no mass, which MuJoCo refuses."""
 
 
@@ -34,29 +39,43 @@ def read_source(path: Path) -> Source:
     # Published comments hold "--", which XML forbids. Their line ends stay, for the line numbers in errors.
     text = re.sub(rb"<!--.*?(?:-->|\Z)", lambda comment: b"\n" * comment[0].count(b"\n"), text, flags=re.DOTALL)
     if path.suffix.lower() == ".xacro" or b"<xacro:" in text or b'="${' in text:
-        urdf = path.with_name(path.name.split(".")[0] + "_expanded.urdf")
-        command = shlex.join(["xacro", str(path), "-o", str(urdf)])
+        expanded = path.with_name(path.name.split(".")[0] + "_expanded.urdf")
+        command = shlex.join(["xacro", str(path), "-o", str(expanded)])
         raise InputError(f"{path} is a xacro template. Expand it where ROS is set up, and import the result: {command}")
     root = re.search(rb"<([A-Za-z]\w*)", text)
     if not root or root[1] not in (b"robot", b"mujoco"):
         raise InputError(f"{path}: neither URDF, which opens with <robot>, nor MJCF, with <mujoco>, in UTF-8.")
+    if root[1] == b"mujoco" and path.suffix != ".xml":
+        raise InputError(f"{path}: MuJoCo reads MJCF only from a name that ends in .xml.")
     robot = parse_urdf(path, text) if root[1] == b"robot" else None
     speeds = {} if robot is None else speeds_of(path, robot)
     try:
-        spec = (
-            mujoco.MjSpec.from_file(str(path)) if robot is None else mujoco.MjSpec.from_string(for_mujoco(path, robot))
-        )
-        model, lost, unweighed = _compiled(spec)
+        with _unheard():
+            urdf = None if robot is None else for_mujoco(path, robot)
+            spec = mujoco.MjSpec.from_file(str(path)) if urdf is None else mujoco.MjSpec.from_string(urdf)
+            model, lost, unweighed = _compiled(spec)
     except ValueError as error:
         raise InputError(f"{path}: MuJoCo cannot read it: {' '.join(str(error).split())}") from error
     estimated = {body.id for body in spec.bodies if robot is not None and body.geoms and not body.explicitinertial}
     return Source(path, model, speeds, lost, unweighed, estimated)
 
 
+@contextmanager
+def _unheard() -> Iterator[None]:
+    """MuJoCo warns of textures and of saving, which are nothing to us, and would leave a log in the user's folder."""
+    before = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda message: None)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        mujoco.set_mju_user_warning(before)
+
+
 def _compiled(spec: mujoco.MjSpec) -> tuple[mujoco.MjModel, dict[int, str], dict[int, str]]:
     compiler = spec.compiler
     compiler.discardvisual, compiler.fusestatic, compiler.balanceinertia = False, False, True
-    compiler.boundmass = max(compiler.boundmass, LEAST_MASS)
+    compiler.boundmass = max(compiler.boundmass, _LEAST_MASS)
     compiler.boundinertia = max(compiler.boundinertia, _LEAST_INERTIA)
     for shown in (*spec.geoms, *spec.sites, *spec.meshes, *spec.tendons):
         shown.material = ""
@@ -64,7 +83,7 @@ def _compiled(spec: mujoco.MjSpec) -> tuple[mujoco.MjModel, dict[int, str], dict
         spec.delete(look)
     # A spec that has failed to compile raises that error again when it is next read, so a copy is tried.
     doubted = [] if _compiles(spec.copy()) else spec.meshes
-    unread = {mesh.name or Path(mesh.file).stem: mesh for mesh in doubted if not _readable(spec, mesh)}
+    unread = {_name_of(mesh): mesh for mesh in doubted if not _made_readable(spec, mesh)}
     lost, unweighed = [], []
     for body in spec.bodies:
         geoms = body.geoms
@@ -84,13 +103,34 @@ def _compiled(spec: mujoco.MjSpec) -> tuple[mujoco.MjModel, dict[int, str], dict
     return spec.compile(), {body.id: file for body, file in lost}, {body.id: file for body, file in unweighed}
 
 
-def _readable(spec: mujoco.MjSpec, mesh: mujoco.MjsMesh) -> bool:
+def _made_readable(spec: mujoco.MjSpec, mesh: mujoco.MjsMesh) -> bool:
     if not mesh.file:
         return True
     alone = mujoco.MjSpec()
     file = Path(spec.modelfiledir, mesh.compiler.meshdir, mesh.file).absolute()
     alone.add_mesh(name="mesh", file=str(file), scale=mesh.scale, inertia=mesh.inertia, content_type=mesh.content_type)
-    return _compiles(alone)
+    if _compiles(alone):
+        return True
+    alone = mujoco.MjSpec()
+    corners = _text_stl(file)
+    faces = np.arange(len(corners), dtype=np.int32)
+    alone.add_mesh(name="mesh", uservert=corners.ravel(), userface=faces, scale=mesh.scale, inertia=mesh.inertia)
+    if readable := len(corners) > 0 and _compiles(alone):
+        mesh.name, mesh.file, mesh.uservert, mesh.userface = _name_of(mesh), "", corners.ravel(), faces
+    return readable
+
+
+def _text_stl(file: Path) -> Floats:
+    """The corners of an STL in text, which MuJoCo does not read; or none."""
+    try:
+        text = read_file(file, most_bytes=2**27) if file.suffix.lower() == ".stl" and file.is_file() else b""
+        return np.array(re.findall(rb"vertex\s+(\S+)\s+(\S+)\s+(\S+)", text), float)
+    except (ValueError, OSError):
+        return np.empty(0)
+
+
+def _name_of(mesh: mujoco.MjsMesh) -> str:
+    return mesh.name or Path(mesh.file).stem
 
 
 def _compiles(spec: mujoco.MjSpec) -> bool:

@@ -15,7 +15,7 @@ from robopg.importing.skeleton import Skeleton
 
 NO_PATCHES: Floats = np.empty((0, 3, 4))
 _SHAPE = mujoco.mjtGeom
-_SIDES = 16
+_SIDES, _FINENESS = 16, 12
 _LIGHT = 1e-3
 """A body with no shape and less mass than this is only a frame, kg."""
 
@@ -27,6 +27,19 @@ def rod(start: ArrayLike, end: ArrayLike, radius: float) -> Floats:
 def bounds(patches: Floats) -> tuple[Floats, Floats]:
     points, radii = patches[..., :3], patches[..., 3:]
     return (points - radii).min(axis=(0, 1)), (points + radii).max(axis=(0, 1))
+
+
+def cut_small(patches: Floats) -> Floats:
+    """The same surface, with no edge longer than a small part of the whole."""
+    longest, done = max(np.ptp(patches[..., :3], axis=(0, 1)).max(), 1e-3) / _FINENESS, []
+    while len(patches):
+        edges = np.linalg.norm(patches[..., :3] - patches[:, [1, 2, 0], :3], axis=-1)
+        small = edges.max(axis=1) <= longest
+        done.append(patches[small])
+        order = (edges[~small].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(patches[~small], order[..., None], axis=1).swapaxes(0, 1)
+        patches = np.concatenate([np.stack(corners, axis=1) for corners in ((a, (a + b) / 2, c), ((a + b) / 2, b, c))])
+    return np.concatenate(done)
 
 
 class Surfaces:

@@ -1,5 +1,7 @@
 """What the arm must stay clear of: its own base, the floor, and the rest of the model."""
 
+from itertools import chain, count
+
 import mujoco
 import numpy as np
 
@@ -7,13 +9,15 @@ from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats
+from robopg.errors import InputError
+from robopg.importing.boxes import boxes_round
 from robopg.importing.capsules import covering
 from robopg.importing.draft import Draft, numbers
 from robopg.importing.poses import neutral_pose, reach_of
 from robopg.importing.skeleton import NOT_THE_ARM, Skeleton
 from robopg.importing.surfaces import Surfaces, bounds
 
-_MOST_CAPSULES = 3
+_MOST_CAPSULES, _MOST_KEEP_OUTS = 3, 64
 
 
 def add_surroundings(draft: Draft, skeleton: Skeleton, surfaces: Surfaces) -> None:
@@ -32,15 +36,24 @@ def add_surroundings(draft: Draft, skeleton: Skeleton, surfaces: Surfaces) -> No
         moves = "it stays where the model starts it" if model.body_jntnum[bodies].any() else None
         things.append((model.body(top).name, surfaces.of_bodies(bodies), moves))
     taken, reach = {BASE, FLOOR, *arm.joints}, reach_of(arm)
-    for number, (name, patches, reason) in enumerate(thing for thing in things if len(thing[1])):
-        low, high = bounds(patches)
-        name = name if name and name not in taken else f"{name or 'shape'}_{number}"
-        if ((low < shoulder) & (shoulder < high)).all():
-            draft.notes.append(f"{name} is not avoided: a box round it would hold the arm. Add keep-outs for it.")
-        elif np.linalg.norm(np.clip(shoulder, low, high) - shoulder) < 1.2 * reach:
-            box = {"low": np.floor(low * 1e3 - 0.01) / 1e3, "high": np.ceil(high * 1e3 + 0.01) / 1e3}
-            draft.set(("workspace", "keep_out", name), box, reason)
-            taken.add(name)
+    for name, patches, reason in (thing for thing in things if len(thing[1])):
+        # One box round a pedestal or a cell would hold the arm too.
+        for low, high in boxes_round(patches) if _gap(shoulder, *bounds(patches)) == 0 else [bounds(patches)]:
+            numbered = (f"{name or 'shape'}_{number}" for number in count(2))
+            unique = next(word for word in chain([name or "shape"], numbered) if word not in taken)
+            if _gap(shoulder, low, high) < 1.2 * reach:
+                box = {"low": np.floor(low * 1e3 - 0.01) / 1e3, "high": np.ceil(high * 1e3 + 0.01) / 1e3}
+                draft.set(("workspace", "keep_out", unique), box, reason)
+                taken.add(unique)
+            if len(draft.values["workspace"].get("keep_out", ())) > _MOST_KEEP_OUTS:
+                raise InputError(
+                    f"{draft.model} has over {_MOST_KEEP_OUTS} things within the arm's reach. Import the arm's own "
+                    "model, and add a few keep-outs by hand."
+                )
+
+
+def _gap(point: Floats, low: Floats, high: Floats) -> float:
+    return float(np.linalg.norm(np.clip(point, low, high) - point))
 
 
 def _sorted_out(skeleton: Skeleton) -> tuple[list[int], dict[int, list[int]]]:

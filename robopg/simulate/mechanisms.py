@@ -18,6 +18,7 @@ class Mechanisms:
         self._arm = arm.model_copy(update={"payload": 0.0})
         self.model = build_model(self._arm, arm.tick)
         self._batch = Batch(self.model, count, threads)
+        self._back_emf, self._deadband = arm.column("back_emf"), arm.column("deadband")
         self._loaded = False
 
     def reset(self, traits: Traits, position: Floats, velocity: Floats | float = 0.0) -> None:
@@ -28,9 +29,11 @@ class Mechanisms:
         if self._loaded:
             self._load(traits.mass[:, -1], traits.payload)
         batch.expand("dof_armature")[:] = traits.armature
-        batch.expand("dof_damping")[:] = traits.damping
-        batch.expand("dof_frictionloss")[:] = traits.friction
-        batch.expand("actuator_biasprm")[..., 1:3] = -np.stack([traits.kp, traits.kd], axis=-1)
+        # Back EMF is a part of kd that the torque limit does not cut, which gives the speed-torque line at no cost.
+        batch.expand("dof_damping")[:] = traits.damping + self._back_emf
+        # A dead band leaves a joint short of its command just as this much friction does.
+        batch.expand("dof_frictionloss")[:] = traits.friction + traits.kp * self._deadband
+        batch.expand("actuator_biasprm")[..., 1:3] = -np.stack([traits.kp, traits.kd - self._back_emf], axis=-1)
         batch.set_const()
         batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         batch.bind("qpos")[:], batch.bind("qvel")[:] = position, velocity
