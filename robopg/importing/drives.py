@@ -68,7 +68,8 @@ def _speed(text: str) -> float:
 def _add_servo(draft: Draft, name: str, drive: Drive, load: _Load, preset: Preset | None) -> Drive:
     """Returns the drive with its gaps filled."""
     key = ("joints", name)
-    torque = drive.torque or rough(max(2.5 * load.weight + 2 * _ACCELERATION * load.inertia + 4 * drive.friction, 0.5))
+    swing = _ACCELERATION * (load.inertia + drive.armature) + _SPEED * drive.damping + 2 * drive.friction
+    torque = drive.torque or rough(max(2.5 * (load.weight + swing), 0.5))
     draft.set((*key, "limits", "torque"), torque, None if drive.torque else "enough to carry and swing the arm")
     armature = drive.armature or rough((0.01 if preset else 0.002) * torque)
     friction = drive.friction or rough((0.03 if preset else 0.005) * torque)

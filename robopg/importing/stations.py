@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from robopg.arm.geometry import BASE
 from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.importing.draft import Draft, numbers, spelt
@@ -22,8 +23,19 @@ def add_stations(draft: Draft, skeleton: Skeleton) -> None:
     else:
         home = _add_pose(draft, "home", poses.home(), "a pose with room all round it")
         draft.notes += ["The model's own home pose is too near a limit, or brings a link too near a shape."] * len(keys)
-    _add_pose(draft, "rest", poses.rest(home), "the lowest clear pose; with torque off, the arm may still sink from it")
+    rest = _add_pose(draft, "rest", poses.rest(home), "the lowest clear pose; with torque off, it may still fall")
+    _let_it_fold(draft, poses, rest)
     draft.set(("goal_box",), Poses(draft.arm()).goal_box(home).model_dump(), "free space about the tool at home")
+
+
+def _let_it_fold(draft: Draft, poses: Poses, rest: Floats) -> None:
+    """An arm that rests folded onto itself must be let near itself. Its tool never is, nor is it let near the room."""
+    arm = draft.arm()
+    *links, _ = [BASE, *arm.joints]
+    rest = np.clip(rest, arm.column("limits.lowest_command"), arm.column("limits.highest_command"))
+    if folded := [pair for pair, near in poses.too_near(rest).items() if near.any() and {*pair} <= {*links}]:
+        reason = "they are this close in nearly every pose, or at rest"
+        draft.set(("workspace", "ignore"), [*arm.workspace.ignore, *folded], reason)
 
 
 def _add_pose(draft: Draft, pose: str, cautious: Floats, reason: str | None) -> Floats:

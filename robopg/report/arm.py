@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon, Rectangle
 
@@ -31,7 +31,7 @@ def arm_chart(arm: Arm) -> Figure:
     poses, rows = anywhere(arm, 6000), 0.8 + 0.24 * len(arm.joints)
     points = Kinematics(arm).tool(poses[Poses(arm).usable(poses)])
     figure = new_figure(4.3 + rows)
-    above, below = np.ravel(figure.subfigures(2, height_ratios=[4.3, rows]))
+    above, below = figure.subfigures(2, height_ratios=[4.3, rows], squeeze=False)[:, 0]
     above.suptitle(arm.name, x=0.01, ha="left", fontsize=12)
     # All views have one scale, and show the arm's own reach, however large the room.
     seen = np.vstack([points, arm.goal_box.low, arm.goal_box.high, _joints_at(arm, "home"), _joints_at(arm, "rest")])
@@ -48,7 +48,7 @@ def arm_chart(arm: Arm) -> Figure:
     handles = [Patch(color=color, alpha=0.6, label=label) for label, color in keys.items()]
     lines = [Line2D([], [], color=GREEN, label="goal box"), Line2D([], [], color=INK, ls="--", label="workspace box")]
     above.legend(handles=handles + lines[: 2 if arm.workspace.box else 1], loc="outside lower center", ncols=7)
-    _draw_limits(*below.subplots(1, 3, sharey=True, width_ratios=[2, 1, 1]), arm, poses)
+    _draw_limits(below, arm, poses)
     return figure
 
 
@@ -98,7 +98,8 @@ def _draw_room(axes: Axes, arm: Arm, view: list[int]) -> None:
     draw(arm.goal_box, GREEN)
 
 
-def _draw_limits(angles: Axes, speeds: Axes, torques: Axes, arm: Arm, poses: Floats) -> None:
+def _draw_limits(part: SubFigure, arm: Arm, poses: Floats) -> None:
+    angles, speeds, torques = part.subplots(1, 3, sharey=True, width_ratios=[2, 1, 1])
     rows = np.arange(len(arm.joints))
     for low, high, color in ("lower", "upper", FAINT), ("lowest_command", "highest_command", _PALE):
         left = arm.column(f"limits.{low}")

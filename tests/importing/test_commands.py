@@ -21,7 +21,8 @@ def test_answers_are_taken_and_a_wrong_one_is_asked_again(tmp_path):
         app, ["arm", "new", str(write_urdf(tmp_path)), "--out", str(tmp_path / "arm.toml"), "--json"], "\n".join(typed)
     )
     result, arm = json.loads(done.stdout), load_arm(tmp_path / "arm.toml")
-    assert (done.exit_code, result["problems"]) == (0, [])
+    (problem,) = result["problems"]
+    assert (done.exit_code, "nothing holds j2, j3" in problem) == (1, True)
     assert "Did you mean 'xm430-w350'" in done.stderr
     assert "j3 can be from -2 to 2 rad" in done.stderr
     assert (arm.tool, arm.workspace.floor, arm.column("rest").tolist()) == ((0, 0, 0.15), None, [0, 0.5, 1, 0.5, 0])
@@ -68,7 +69,7 @@ def test_so101_has_its_servos_preset():
 
 def test_servos_too_weak_for_the_arm_are_a_problem(tmp_path):
     made = new_arm(write_urdf(tmp_path, mass=1), tmp_path / "arm.toml", servo="XL330-M077")
-    assert made.problems
+    assert any("over its effort" in problem for problem in made.problems)
 
 
 @pytest.mark.parametrize("name", built_in_arms())
@@ -82,6 +83,7 @@ def test_the_built_in_arms_are_sound(name):
     ("line", "problem"),
     [
         ("workspace.keep_out.cup = { low = [0.28, -0.1, 0], high = [0.4, 0.1, 0.2] }", "At home, wrist_roll .* of cup"),
+        ("joints.elbow_flex.rest = 1.2", "nothing holds elbow_flex:"),
         ("payload = 0.5", "elbow_flex takes .* over its effort"),
         ("joints.elbow_flex.kp = 3", "elbow_flex sags"),
         ("joints.elbow_flex.limits.speed = 3", "elbow_flex has 0.844 N·m left at full speed"),

@@ -133,6 +133,13 @@ def test_what_cannot_be_imported_gets_one_line_and_no_file(tmp_path, settings, m
     assert not (tmp_path / "arm.toml").exists()
 
 
+def test_an_assumed_torque_can_swing_a_heavy_rotor(tmp_path):
+    text = MJCF.replace('<joint name="wrist"/>', '<joint name="wrist" armature="2" damping="5"/>')
+    limits = new_arm(write_mjcf(tmp_path, text), tmp_path / "arm.toml").arm.joints["wrist"].limits
+    assert limits.acceleration > 4
+    assert limits.effort > 2 * limits.acceleration + 5 * limits.speed
+
+
 def test_a_slide_within_the_arm_is_refused(tmp_path):
     with pytest.raises(InputError, match="rail is not a hinge"):
         new_arm(write_mjcf(tmp_path), tmp_path / "arm.toml", first="rail")

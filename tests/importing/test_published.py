@@ -66,6 +66,13 @@ def test_one_openarm_of_two_avoids_the_other_and_the_pedestal(tmp_path, monkeypa
     assert not (touching & usable).any()
 
 
+def test_a_stated_rest_may_bring_links_near_the_base(tmp_path):
+    made = new_arm(openarm_bimanual_xml(), tmp_path / "left.toml", last="left", rest=[0] * 7)
+    assert made.problems == []
+    assert ("openarm_left_joint3", "base") in made.arm.workspace.ignore
+    assert made.arm.workspace.floor < -0.65
+
+
 def test_two_arms_are_never_guessed_between(tmp_path):
     with pytest.raises(InputError, match=r"2 arms, which end in openarm_left_joint7, openarm_right_joint7.*--last"):
         new_arm(openarm_bimanual_xml(), tmp_path / "arm.toml")
