@@ -46,10 +46,8 @@ def add_drives(draft: Draft, skeleton: Skeleton, model_names: list[str]) -> None
         drive = stated_drive(model, joint, skeleton.source.speeds.get(model_names[index], 0.0))
         if presets:
             drive = presets[index].drive
-        elif weightless and 0 < drive.torque < 1.5 * load.weight:
-            draft.notes.append(
-                f"The {drive.torque:g} N·m of {name} cannot carry the arm, but the model has no gravity."
-            )
+        elif weightless and 0 < drive.torque < 1.5 * _needed(drive, load):
+            draft.notes.append(f"The model has no gravity, and its {drive.torque:g} N·m are too little for {name}.")
             drive = drive._replace(torque=0.0)
         preset = presets[index] if presets else None
         _add_limits(draft, name, _add_servo(draft, name, drive, load, preset), load, speed, slow, preset)
@@ -65,11 +63,15 @@ def _speed(text: str) -> float:
     return speed
 
 
+def _needed(drive: Drive, load: _Load) -> float:
+    """To carry the arm and swing it, N·m."""
+    return load.weight + _ACCELERATION * (load.inertia + drive.armature) + _SPEED * drive.damping + 2 * drive.friction
+
+
 def _add_servo(draft: Draft, name: str, drive: Drive, load: _Load, preset: Preset | None) -> Drive:
     """Returns the drive with its gaps filled."""
     key = ("joints", name)
-    swing = _ACCELERATION * (load.inertia + drive.armature) + _SPEED * drive.damping + 2 * drive.friction
-    torque = drive.torque or rough(max(2.5 * (load.weight + swing), 0.5))
+    torque = drive.torque or rough(max(2.5 * _needed(drive, load), 0.5))
     draft.set((*key, "limits", "torque"), torque, None if drive.torque else "enough to carry and swing the arm")
     armature = drive.armature or rough((0.01 if preset else 0.002) * torque)
     friction = drive.friction or rough((0.03 if preset else 0.005) * torque)
