@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.results import main_of_parts
-from benchmarks.serving import fleet, footprint, round_trips
+from benchmarks.serving import extras, fleet, footprint, round_trips
 from benchmarks.serving.cases import DEFAULT, sizes, trained
 
 if __name__ == "__main__":
@@ -15,5 +15,6 @@ if __name__ == "__main__":
             "round-trips": lambda quick: round_trips.measure(cases(), quick),
             "fleet": lambda quick: fleet.measure(cases()[DEFAULT], quick),
             "footprint": lambda quick: footprint.measure(cases()[DEFAULT], quick),
+            "extras": lambda quick: extras.measure(cases()[DEFAULT], Path(scratch), quick),
         }
         main_of_parts(parts, __doc__)

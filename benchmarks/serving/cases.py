@@ -52,10 +52,10 @@ def trained(folder: Path, settings: Settings) -> dict[str, Case]:
     """torch stays out of this process."""
     runs = {str(folder / f"run{index}"): each for index, each in enumerate(settings.values())}
     subprocess.run([sys.executable, "-c", _TRAIN, json.dumps(runs)], check=True, stdout=sys.stderr)
-    return {name: _reaching(Policy(run)) for name, run in zip(settings, runs, strict=True)}
+    return {name: reaching(Policy(run)) for name, run in zip(settings, runs, strict=True)}
 
 
-def _reaching(policy: Policy) -> Case:
+def reaching(policy: Policy) -> Case:
     """Goal after goal, on an arm that follows its commands exactly."""
     spec, task = policy.contract.arm_section()
     step, command = ControlStep(spec), Command.at_rest(spec.arm.column("home")[None])

@@ -18,7 +18,7 @@ TIMEOUT = 30.0
 @contextmanager
 def stream(endpoint: Endpoint) -> Iterator[Ask]:
     """One stream, on the channel that robopg's clients use."""
-    with Channel(parse_address(endpoint.address)) as channel:
+    with Channel(parse_address(endpoint.address), endpoint.trust) as channel:
         channel.connect(TIMEOUT)
         channel.start(endpoint.path)
 
@@ -32,7 +32,7 @@ def stream(endpoint: Endpoint) -> Iterator[Ask]:
 @contextmanager
 def unary(endpoint: Endpoint) -> Iterator[Ask]:
     """A call for each question, on the same kind of channel."""
-    with Channel(parse_address(endpoint.address)) as channel:
+    with Channel(parse_address(endpoint.address), endpoint.trust) as channel:
         channel.connect(TIMEOUT)
         yield lambda question: endpoint.decode(channel.call(endpoint.path, endpoint.encode(question), TIMEOUT))
 

@@ -25,11 +25,11 @@ def measure(case: Case, quick: bool) -> dict[str, Row]:
         raise RobopgError("The fleet needs two cores: one for the server, and one for the load.")
     arms: dict[str, list[float]] = {OURS: [], PEER: []}
     with ExitStack() as stack:
-        with _on_core(cores[0]):  # the servers inherit it
+        with on_core(cores[0]):  # the servers inherit it
             server = stack.enter_context(servers.ours(case.policy, f"--max-streams={2 * _MOST}"))
             ours = servers.our_control(server.address, case.policy)
             peer = mlserver_peer.control(stack.enter_context(mlserver_peer.serving([case.policy])), case.policy)
-        stack.enter_context(_on_core(cores[-1]))
+        stack.enter_context(on_core(cores[-1]))
         print("fleet", file=sys.stderr)
         for name in interleaved(list(arms), runs):
             endpoint = {OURS: ours, PEER: peer}[name]
@@ -66,7 +66,7 @@ def _most_arms(
 
 
 @contextmanager
-def _on_core(core: int) -> Iterator[None]:
+def on_core(core: int) -> Iterator[None]:
     before = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {core})
     try:

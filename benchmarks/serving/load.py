@@ -32,7 +32,7 @@ class _Arm(NamedTuple):
 def load(endpoint: Endpoint, requests: Sequence[bytes], size: int, period: float, seconds: float, seed: int) -> Trial:
     """Requests are encoded beforehand, and replies are not decoded, to spare the generator work."""
     with ExitStack() as stack, select.epoll() as sockets:
-        fleet = [_connected(endpoint, requests[0], stack) for _ in range(size)]
+        fleet = [_Arm(connected(endpoint, requests[0], stack), deque()) for _ in range(size)]
         by_socket = {arm.channel.fileno(): arm for arm in fleet}
         for number in by_socket:
             sockets.register(number, select.EPOLLIN)
@@ -66,10 +66,10 @@ def load(endpoint: Endpoint, requests: Sequence[bytes], size: int, period: float
         return Trial(in_time / asked, busy / (time.perf_counter() - start))
 
 
-def _connected(endpoint: Endpoint, request: bytes, stack: ExitStack) -> _Arm:
-    channel = stack.enter_context(Channel(parse_address(endpoint.address)))
+def connected(endpoint: Endpoint, request: bytes, stack: ExitStack) -> Channel:
+    channel = stack.enter_context(Channel(parse_address(endpoint.address), endpoint.trust))
     channel.connect(TIMEOUT)
     channel.start(endpoint.path)
     channel.write(request)
     channel.read(time.monotonic() + TIMEOUT)
-    return _Arm(channel, deque())
+    return channel

@@ -59,11 +59,11 @@ def measure(cases: Mapping[str, Case], quick: bool) -> dict[str, Row]:
         for pace in PACES:
             print(pace.name, file=sys.stderr)
             figures: dict[tuple[str, str, str], list[float]] = defaultdict(list)
-            timed = [(variant, name) for variant, name in entrants if not pace.period or variant in _PACED]
-            timed = [(variant, name) for variant, name in timed if not pace.period or name != UNARY]
+            taking_part = [(variant, name) for variant, name in entrants if not pace.period or variant in _PACED]
+            taking_part = [(variant, name) for variant, name in taking_part if not pace.period or name != UNARY]
             runs, requests = (2, pace.runs * pace.requests // 50) if quick else (pace.runs, pace.requests)
-            for variant, name in interleaved(timed, runs):
-                times = _round_trips(name, entrants[variant, name], pace.period, requests)
+            for variant, name in interleaved(taking_part, runs):
+                times = timed(name, entrants[variant, name], pace.period, requests)
                 for figure, percentile in PERCENTILES.items():
                     figures[variant, name, figure].append(float(np.percentile(times, percentile)) * 1e6)
             rows |= _rows(pace, figures)
@@ -77,15 +77,15 @@ def _start(cases: Mapping[str, Case], stack: ExitStack) -> Entrants:
     for variant, case in cases.items():
         ours, theirs = servers.our_control(addresses[variant], case.policy), mlserver_peer.control(peer, case.policy)
         for name, endpoint in {OURS: ours, PEER: theirs}.items():
-            entrants[variant, name] = _deciding(case, partial(clients.stream, endpoint))
+            entrants[variant, name] = deciding(case, partial(clients.stream, endpoint))
             if variant == DEFAULT:
-                entrants[GRPCIO, name] = _deciding(case, partial(clients.grpcio_stream, endpoint))
+                entrants[GRPCIO, name] = deciding(case, partial(clients.grpcio_stream, endpoint))
 
     case, address = cases[DEFAULT], addresses[DEFAULT]
     unary = mlserver_peer.control(peer, case.policy)._replace(path=mlserver_peer.UNARY)
-    entrants[DEFAULT, UNARY] = _deciding(case, partial(clients.unary, unary))
+    entrants[DEFAULT, UNARY] = deciding(case, partial(clients.unary, unary))
     socket_address = stack.enter_context(servers.reference("websocket", case.policy.path))
-    entrants[DEFAULT, WEBSOCKET] = _deciding(case, partial(websocket.client, socket_address))
+    entrants[DEFAULT, WEBSOCKET] = deciding(case, partial(websocket.client, socket_address))
     request = servers.our_control(address, case.policy).encode(case.states[0])
     entrants[DEFAULT, ECHO] = _echoing(stack.enter_context(servers.reference("echo")), request)
     entrants[NETWORK, OURS] = _inferring(case, servers.our_network(address, case.policy))
@@ -93,7 +93,7 @@ def _start(cases: Mapping[str, Case], stack: ExitStack) -> Entrants:
     return entrants
 
 
-def _deciding(case: Case, connect: Callable[[], AbstractContextManager[Ask]]) -> Entrant:
+def deciding(case: Case, connect: Callable[[], AbstractContextManager[Ask]]) -> Entrant:
     return Entrant(connect, case.states, lambda index, answer: _close(answer.path, case.decisions[index].path))
 
 
@@ -113,7 +113,7 @@ def _close(got: Any, wanted: Any) -> bool:
     return np.allclose(got, wanted, rtol=0, atol=1e-3)
 
 
-def _round_trips(name: str, entrant: Entrant, period: float, count: int) -> list[float]:
+def timed(name: str, entrant: Entrant, period: float, count: int) -> list[float]:
     times = []
     with entrant.connect() as ask:
         # This shows that the server does the whole job, and warms it up.

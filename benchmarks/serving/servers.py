@@ -14,8 +14,11 @@ from robopg.arrays import Singles
 from robopg.control.state import ArmState
 from robopg.errors import RobopgError
 from robopg.policy import Policy
+from robopg.wire.credentials import trust
 from robopg.wire.decision import decision_arrays
 from robopg.wire.generated.policy_pb2 import ActReply, ActRequest
+from robopg.wire.rpc.roles import Role
+from robopg.wire.rpc.tls import Trust
 from robopg.wire.service import SERVICE
 from robopg.wire.state import state_fields
 from robopg.workflows import processes
@@ -31,17 +34,20 @@ class Endpoint(NamedTuple):
     path: str
     encode: Callable[[Any], bytes]
     decode: Callable[[bytes], Any]
+    trust: Trust | None = None
 
 
 def ours(policy: Policy, *flags: object) -> AbstractContextManager[processes.Running]:
     return processes.running("serve", policy.path, "--listen=0", *flags)
 
 
-def our_control(address: str, policy: Policy) -> Endpoint:
+def our_control(address: str, policy: Policy, tls: Path | None = None) -> Endpoint:
     def encode(state: ArmState) -> bytes:
         return ActRequest(sequence=1, policy=policy.digest, state=state_fields(state)).SerializeToString()
 
-    return Endpoint(address, CONTROL, encode, lambda reply: decision_arrays(ActReply.FromString(reply)))
+    return Endpoint(
+        address, CONTROL, encode, lambda reply: decision_arrays(ActReply.FromString(reply)), trust(tls, Role.SERVER)
+    )
 
 
 def our_network(address: str, policy: Policy) -> Endpoint:
