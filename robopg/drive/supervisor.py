@@ -319,6 +319,8 @@ class Supervisor:
 
     def _enter(self, state: State, cause: str) -> None:
         assert state in TRANSITIONS[self.state], (self.state, state)
+        if self.state in (State.ENABLING, State.HOMING):  # no action was due, whatever stalled
+            self._pilot.failing_since = None
         self.state, self.cause, self._since, self._move = state, cause, self._now, None
         if state is State.STOPPING and not self.line.silent:
             self._ticks_at_rest = 0

@@ -124,6 +124,15 @@ def test_a_policy_that_stalls_every_tick_is_a_fault(on_openarm):
     assert "missing its ticks" in bench.run().fault
 
 
+def test_a_stall_on_the_way_home_is_not_held_against_the_first_episode(on_openarm, seeker):
+    bench = on_openarm(policy=seeker, at_home=False)
+    sleep_until, ticks = bench.sleep_until, iter(range(10**6))
+    bench.sleep_until = lambda moment: sleep_until(moment + 0.05 * (next(ticks) == 120))
+    summary = bench.run(goals=GOALS[:1])
+    assert bench.started - bench.entered("homing") > 2.2
+    assert (summary.missed_ticks > 5, summary.fault, summary.success_rate) == (True, None, 1)
+
+
 def test_a_dry_run_shows_the_motion_and_sends_none_of_it(arm_file, seeker):
     bench, shown = Bench(arm_file, None, policy=seeker, at_home=False, dry_run=True), []
     assert bench.at(0, lambda: shown.append(bench.driver.status.setpoint)).run(goals=GOALS[:1]).success_rate == 1
