@@ -45,9 +45,10 @@ class _Lines(logging.Handler):
         super().__init__()
         self._as_json, self._left_out = as_json, left_out
 
-    def createLock(self) -> None:
-        """With one, leaving would wait for a terminal that has stopped reading."""
-        self.lock = None
+    def handle(self, record: logging.LogRecord) -> bool:
+        """Without the handler's lock, for which leaving would wait on a terminal that has stopped reading."""
+        self.emit(record)
+        return True
 
     def emit(self, record: logging.LogRecord) -> None:
         name, text = getattr(record, "event", "error"), self.format(record)

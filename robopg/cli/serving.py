@@ -28,14 +28,14 @@ def serve(
     import threading
 
     from robopg.interpreter import responsive_interpreter
-    from robopg.interrupts import Interrupts, as_ctrl_c
+    from robopg.interrupts import Interrupts
     from robopg.serve import serve
 
-    stop = threading.Event()
+    stop, hurry = threading.Event(), threading.Event()
     with (
         reporting(log_format),
         responsive_interpreter(),
-        Interrupts(lambda name: as_ctrl_c(name) if stop.is_set() else stop.set()),
+        Interrupts(lambda _: (hurry if stop.is_set() else stop).set()),
     ):
         serve(
             policy,
@@ -48,6 +48,7 @@ def serve(
             metrics=metrics,
             max_streams=max_streams,
             stop=stop,
+            hurry=hurry,
         )
 
 

@@ -10,6 +10,7 @@ from robopg.arm import Arm
 from robopg.control.state import ArmState
 from robopg.control.step import ControlStep
 from robopg.errors import InputError, RobopgError
+from robopg.events import printable
 from robopg.policy import Contract, Policy
 from robopg.wire.address import parse_address
 from robopg.wire.client import Client, Description
@@ -80,7 +81,7 @@ def open_source(
     if policy is None:
         raise InputError("Say where actions come from: a server's address, or a policy file.")
     loaded = Policy(policy)
-    return Source(LocalPolicy(loaded), loaded.contract, loaded.digest, loaded.path.stem)
+    return Source(LocalPolicy(loaded), loaded.contract, loaded.digest, printable(loaded.path.stem))
 
 
 def _described(servers: Sequence[str], policy: str, tls: str | Path | None) -> Description:

@@ -13,9 +13,14 @@ _ENTRY = bytes([14 << 3 | 2, len(_KEY) + 68, 1 << 3 | 2, len(_KEY), *_KEY, 2 << 
 
 def sealed(model: bytes) -> bytes:
     """A serialised ONNX model, with its checksum."""
-    return model + _ENTRY + hashlib.sha256(model).hexdigest().encode()
+    return model + _seal(model)
 
 
 def verified_digest(data: bytes) -> str | None:
     """The checksum of a sealed file, or None if it has none or does not match it."""
-    return data[-64:].decode() if sealed(data[: -len(_ENTRY) - 64]) == data else None
+    # No copy, which would hold Python's lock while a server has arms to answer.
+    return data[-64:].decode() if data.endswith(_seal(memoryview(data)[: -len(_ENTRY) - 64])) else None
+
+
+def _seal(model: bytes | memoryview) -> bytes:
+    return _ENTRY + hashlib.sha256(model).hexdigest().encode()

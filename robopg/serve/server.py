@@ -44,6 +44,7 @@ def serve(
     max_streams: int = MAX_STREAMS,
     ready: Callable[[str], None] | None = None,
     stop: threading.Event | None = None,
+    hurry: threading.Event | None = None,
 ) -> None:
     """Serve a policy file, or a folder of them as it changes, until Ctrl-C, or until `stop` is set and it has drained.
 
@@ -51,7 +52,7 @@ def serve(
     folder of a server's certificate, or else `insecure`. `metrics` is an address for Prometheus and for probes.
     `ready` is called with the bound address, once requests are accepted.
     `seed` repeats a stochastic policy's draws, for the requests that bring no seed of their own.
-    `arm` tightens the limits of every policy.
+    `arm` tightens the limits of every policy. `hurry` cuts a drain short.
     """
     if max_streams < 1:
         raise InputError(f"max_streams is 1 or more, not {max_streams}.")
@@ -65,7 +66,7 @@ def serve(
         site = Site(context, insecure, 2 * max_streams + _SPARE_CONNECTIONS)
         catalogue, tally = curator.catalogue, None if metrics is None else Tally()
         streams, batcher = Streams(catalogue, site, max_streams), Batcher(site, tally)
-        site.busy = batcher.busy
+        site.busy = lambda: batcher.busy() and not (hurry and hurry.is_set())
         services = {
             **policy_service(catalogue, batcher, streams, Watchers(catalogue, site, 2 * max_streams)),
             **admin_service(curator, streams, site),
@@ -73,6 +74,7 @@ def serve(
         if metrics is not None and tally:
             from robopg.wire.monitoring import monitoring
 
+            site.each_beat.append(tally.count)
             metrics = stack.enter_context(
                 monitoring(Vitals(site, catalogue, shelf, streams, tally, credentials), metrics)
             )

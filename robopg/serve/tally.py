@@ -8,6 +8,9 @@ from robopg.serve.served import ServedPolicy
 from robopg.wire.generated.policy_pb2 import ActReply
 from robopg.wire.metrics import Durations
 
+_LOT = 32
+"""Counted together, while the code is in the processor's cache, replies take a fraction of the time."""
+
 
 class Tally:
     def __init__(self) -> None:
@@ -15,11 +18,19 @@ class Tally:
         self.out_of_range: Counter[str] = Counter()
         self.limits: Counter[int] = Counter()
         self.durations = Durations()
+        self._uncounted: list[tuple[ServedPolicy, list[float] | None, ActReply, float]] = []
 
     def add(self, policy: ServedPolicy, state: list[float] | None, reply: ActReply, seconds: float) -> None:
-        self.requests[policy.name, policy.version] += 1
-        self.durations.add(seconds)
-        if state:
-            self.limits[reduce(or_, reply.limits[:])] += 1
-            if policy.out_of_range(state):
-                self.out_of_range[policy.name] += 1
+        self._uncounted.append((policy, state, reply, seconds))
+        if len(self._uncounted) >= _LOT:
+            self.count()
+
+    def count(self) -> None:
+        for policy, state, reply, seconds in self._uncounted:
+            self.requests[policy.name, policy.version] += 1
+            self.durations.add(seconds)
+            if state:
+                self.limits[reduce(or_, reply.limits[:])] += 1
+                if policy.out_of_range(state):
+                    self.out_of_range[policy.name] += 1
+        self._uncounted.clear()

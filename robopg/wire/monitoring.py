@@ -1,6 +1,7 @@
 """Plain HTTP for Prometheus and for probes. It only reads."""
 
 import asyncio
+import logging
 import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -72,9 +73,8 @@ async def _serve(listener: socket.socket, pages: Pages, stop: threading.Event) -
 
     accepting = asyncio.create_task(accept())
     while not stop.is_set():
-        await asyncio.wait([accepting], timeout=_STOP_CHECK)
-        if accepting.done():
-            accepting.result()
+        await asyncio.sleep(_STOP_CHECK)
+    accepting.cancel()
 
 
 async def _answer(client: socket.socket, pages: Pages) -> None:
@@ -95,7 +95,11 @@ def _response(request: bytes, pages: Pages) -> bytes:
     if method not in (b"GET", b"HEAD"):
         status, body = HTTPStatus.NOT_IMPLEMENTED, b"This only reads.\n"
     else:
-        status, body = page() if page else (HTTPStatus.NOT_FOUND, b"There are /metrics, /healthz and /readyz.\n")
+        try:
+            status, body = page() if page else (HTTPStatus.NOT_FOUND, b"There are /metrics, /healthz and /readyz.\n")
+        except Exception:  # the probes must outlive it
+            logging.getLogger(__name__).exception("A page failed.")
+            status, body = HTTPStatus.INTERNAL_SERVER_ERROR, b""
     head = (
         f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
         f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n"

@@ -22,6 +22,10 @@ class Offers(Redialler):
         self._request = DescribeRequest(policy=policy).SerializeToString()
         super().__init__(address, trust, "offers")
 
+    def reopen(self) -> None:
+        self.latest = None
+        super().reopen()
+
     def _begin(self, channel: Channel) -> None:
         channel.start(f"/{SERVICE}/Watch")
         channel.write(self._request, last=True)
@@ -32,7 +36,7 @@ class Offers(Redialler):
                 while (reply := channel.read()) is not None:
                     self.latest = DescribeReply.FromString(reply)
         except Status as status:
-            return _RETRY if status.code is Code.UNAVAILABLE else _RETRY_REFUSED
+            return _RETRY if status.code in (Code.UNAVAILABLE, Code.CANCELLED) else _RETRY_REFUSED
         finally:
             self.latest = None
         return _RETRY_REFUSED

@@ -20,6 +20,10 @@ class Redialler(ABC):
         self._reader = threading.Thread(target=self._read, name=name, daemon=True)
         self._reader.start()
 
+    def reopen(self) -> None:
+        """Hang up, and connect again."""
+        self._channel.cancel()
+
     def close(self) -> None:
         with self._lock:
             self._closed.set()

@@ -100,9 +100,10 @@ class Replicas:
             each.close()
 
     def _let_go(self) -> bool:
-        stopping = [stream for stream in self._streams if stream.stopping]
-        for stream in stopping:
-            stream.reopen()
+        stopping = [index for index, stream in enumerate(self._streams) if stream.stopping]
+        for index in stopping:
+            self._offers[index].reopen()  # a reply may bring the news before that call's end does
+            self._streams[index].reopen()
         return bool(stopping)
 
     def _note(self, index: int, answered: bool) -> None:

@@ -96,10 +96,6 @@ class ControlStream(Redialler):
         with self._lock:
             return self._answer if self._question and self._question.sequence == sequence else None
 
-    def reopen(self) -> None:
-        """Hang up, and connect again."""
-        self._call.channel.cancel()
-
     def _begin(self, channel: Channel) -> None:
         self._call = _Call(channel)
 

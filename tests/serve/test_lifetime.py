@@ -12,8 +12,12 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
+from robopg.policy import Policy
+from robopg.policy.trained_range import at_home
 from robopg.serve import serve
 from robopg.wire.client import Client
+from robopg.wire.hosting import LONGEST_DRAIN
+from robopg.workflows.processes import running
 from tests.policy.gpu import HAS_GPU, needs_gpu
 
 SEQUENCES = itertools.count(1)
@@ -163,3 +167,17 @@ def test_cuda_gives_the_cpus_action(serving, policy, state):
         assert client.describe().device == "cuda"
         expected = ControlStep(policy.contract.control).decide(state, policy).action
         np.testing.assert_allclose(client.decide(state).action, expected, rtol=0, atol=1e-5)
+
+
+def test_a_second_signal_cuts_a_drain_short(seeker):
+    state = at_home(Policy(seeker).contract)
+    with running("serve", seeker, "--listen=0") as server, Client(server.address) as client:
+        stream = client.stream(client.describe().digest)
+        ask_until(stream, state, bool)
+        server.process.send_signal(signal.SIGINT)
+        ask_until(stream, state, lambda _: stream.stopping or not stream.live)
+        server.process.send_signal(signal.SIGINT)
+        deadline = time.monotonic() + LONGEST_DRAIN - 2
+        ask_until(stream, state, lambda _: server.process.poll() is not None)
+        assert (server.process.returncode, time.monotonic() < deadline) == (0, True)
+        assert "Traceback" not in server.process.stderr.read()

@@ -54,6 +54,7 @@ def test_a_deployed_server_from_its_certificates_to_its_drain(tmp_path):
 
         silent = stack.enter_context(socket.create_connection(parse_address(metrics), 30))
         silent.sendall(b"GET /metr")
+        eventually(lambda: scraped(metrics)["robopg_server_request_seconds_count"] == 4)
         after = scraped(metrics)
         for key, change in {
             f"requests_total {name} 2": (0, 4),
