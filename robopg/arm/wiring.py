@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
-from robopg.settings import Settings
+from robopg.settings import Settings, unstored
 
 
 class Motor(Settings):
@@ -63,6 +63,8 @@ class BusSettings(Settings):
     """A supply outside this range is a fault, V, on buses that report it."""
     brakes: bool = False
     """Every joint has a brake, which is closed unless its motor is on at full stiffness."""
+    stay_on: bool = unstored(False)
+    """Parking ends with the arm holding its rest pose, and not with torque off: for one that would fall there."""
     adapter: Literal["canable", "lawicel"] = "canable"
     """The SLCAN dialect that the emulator speaks; the driver knows both. With a Lawicel, `baud` limits the rate."""
 

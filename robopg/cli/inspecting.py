@@ -7,6 +7,7 @@ from typer import Option
 
 from robopg.cli.log_options import Logs, reads_logs
 from robopg.cli.output import Json, say, show
+from robopg.cli.pages import Report, report_writer
 
 if TYPE_CHECKING:
     from robopg.logs import LogMapping
@@ -21,12 +22,15 @@ def inspect(
     mapping: "LogMapping",
     arm: Annotated[str | None, Option("--arm", metavar="ARM", help="Check the log against its limits.")] = None,
     draft: Annotated[Path | None, Option(metavar="FILE", help="Write a mapping file to start from.")] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Say what a log holds, and what is wrong with it."""
     from robopg.offline import inspect
 
+    write = report_writer(report)
     result = inspect(logs, mapping, arm, draft_to=draft)
+    write(result)
     if as_json:
         show(result.model_dump(), as_json)
     else:

@@ -255,7 +255,10 @@ class Supervisor:
     def _parking(self) -> Floats | None:
         velocity = self._follow(Move("rest", [self._rest], [self._home, self._rest]))
         if velocity is None and self.line.fresh:
-            self._enter(State.RELEASING, "Torque ramps off.")
+            if self._declared.bus and self._declared.bus.stay_on:
+                self._enter(State.STOPPING, "At the rest pose. The arm file keeps torque on.")
+            else:
+                self._enter(State.RELEASING, "Torque ramps off.")
         return velocity
 
     def _releasing(self) -> None:

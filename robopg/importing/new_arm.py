@@ -15,7 +15,7 @@ from robopg.importing.draft import Ask, Draft, Given
 from robopg.importing.drives import add_drives
 from robopg.importing.links import add_links
 from robopg.importing.skeleton import Skeleton
-from robopg.importing.soundness import examine
+from robopg.importing.soundness import examine, falls
 from robopg.importing.source import read_source
 from robopg.importing.stations import add_stations
 from robopg.importing.surfaces import Surfaces
@@ -85,6 +85,8 @@ def new_arm(
     add_drives(draft, skeleton, [tree.names[joint] for joint in chain])
     add_surroundings(draft, skeleton, surfaces)
     add_stations(draft, skeleton)
+    if any(falls(draft.arm())):
+        draft.set(("bus", "stay_on"), True, "with torque off, it would fall from its rest pose")
     found = examine(draft.arm())
     _check_new(out)
     write_file(out, as_toml(draft).encode())

@@ -40,7 +40,7 @@ def examine(source: ArmSource) -> Soundness:
     build_model(arm, arm.tick)
     rest = np.clip(arm.column("rest"), arm.column("limits.lowest_command"), arm.column("limits.highest_command"))
     line = np.linspace(arm.column("home"), rest, 100)
-    problems = [*_collisions(arm, line), *_weaknesses(arm, line), *_falls(arm), *_misspellings(arm), *_refusals(arm)]
+    problems = [*_collisions(arm, line), *_weaknesses(arm, line), *falls(arm), *_misspellings(arm), *_refusals(arm)]
     if not (reachable := reachable_share(Goals(arm, arm.goal_box), arm.goal_box)):
         problems.append("The tool can reach next to nothing of goal_box.")
     return Soundness(arm, reach_of(arm), reachable, problems, list(_notes(arm)))
@@ -64,7 +64,7 @@ def _weaknesses(arm: Arm, line: Floats) -> Iterator[str]:
             yield f"{name} has {max(left, 0):.3g} N·m left at full speed, which is under its effort."
 
 
-def _falls(arm: Arm) -> Iterator[str]:
+def falls(arm: Arm) -> Iterator[str]:
     """Parking ends with torque off at rest. There, friction or a stop must bear each joint's weight."""
     rest = arm.column("rest")
     loads = Dynamics(arm).gravity(rest)
@@ -72,9 +72,9 @@ def _falls(arm: Arm) -> Iterator[str]:
     loose = (np.abs(loads) > arm.estimates("friction").max(axis=0)) & (
         np.abs(stops - rest) > arm.column("limits.margin")
     )
-    if arm.bus and not arm.bus.brakes and loose.any():
+    if arm.bus and not (arm.bus.brakes or arm.bus.stay_on) and loose.any():
         names = ", ".join(compress(arm.joints, loose))
-        yield f"At rest, with torque off, nothing holds {names}: the arm would fall. Let it hang, or lie on its stops."
+        yield f"At rest, with torque off, nothing holds {names}: the arm would fall. Let it hang, or set bus.stay_on."
 
 
 def _misspellings(arm: Arm) -> Iterator[str]:
@@ -104,5 +104,7 @@ def _notes(arm: Arm) -> Iterator[str]:
         yield f"workspace.ignore lets the tool run into {', '.join(unseen)}."
     if space.floor is None and not space.keep_out:
         yield "It has no floor and no keep-outs, so it avoids only itself."
+    if arm.bus and arm.bus.stay_on:
+        yield "Torque stays on after parking: support the arm before cutting power."
     if arm.bus is None:
         yield "It has no [bus], so it can be trained, but not driven: see docs/buses.md."

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 from statistics import median
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, InstanceOf
 
 from robopg.arm import Arm, ArmSource, load_arm
 from robopg.errors import InputError
@@ -18,6 +20,7 @@ from robopg.offline.audit.findings import finding
 from robopg.offline.audit.following import check_commands
 from robopg.offline.audit.limits import check_limits
 from robopg.offline.audit.sensors import check_motion, check_repeats, check_signals
+from robopg.offline.audit.sketching import Sketch, sketch
 from robopg.offline.audit.timing import check_clock, streams
 from robopg.offline.audit.tracks import Tracks
 from robopg.offline.audit.units import check_look, check_scales, command_scales
@@ -67,6 +70,7 @@ class LogAudit(Settings):
     """The columns and topics that it did not take."""
     mapping: str
     """A mapping file to start from."""
+    sketch: Annotated[InstanceOf[Sketch], Field(exclude=True, repr=False)]
 
 
 class Inspection(Settings):
@@ -154,6 +158,7 @@ def audit(recording: Recording, arm: Arm | None = None, mapping: LogMapping | No
         notes=recording.notes,
         unused=recording.unused,
         mapping=draft(recording, mapping or LogMapping(), look.name),
+        sketch=sketch(recording),
     )
 
 

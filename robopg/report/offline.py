@@ -8,9 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from robopg import offline
+from robopg.offline import Inspection
 from robopg.offline.replaying import UNFAMILIAR, Decisions, Replay
 from robopg.report.drawing import BLUE, MUTED, RED, new_figure, picture
 from robopg.report.html import Section, write_sections
+from robopg.report.inspection import write_inspection
 from robopg.report.simulation import degrees, fit_sections, resimulation_sections
 
 if TYPE_CHECKING:
@@ -19,9 +21,11 @@ if TYPE_CHECKING:
 _MOST_POINTS, _MOST_DRAWN = 1500, 60
 
 
-def write_result(path: str | Path, result: "Replay | Resimulation | Fit | Ranking") -> None:
+def write_result(path: str | Path, result: "Inspection | Replay | Resimulation | Fit | Ranking") -> None:
     """Write what one of `robopg.offline`'s functions returned as one HTML file."""
-    if isinstance(result, Replay):
+    if isinstance(result, Inspection):
+        write_inspection(path, result)
+    elif isinstance(result, Replay):
         _write_replay(path, result)
     elif isinstance(result, offline.Resimulation):
         write_sections(
