@@ -38,6 +38,15 @@ def test_from_rest_to_the_goals_and_back_on_every_bus(on_each_bus, seeker):
     assert replay(summary.log, seeker).max_action_error <= 1e-5
 
 
+def test_an_arm_that_would_fall_at_rest_is_left_holding_there(tmp_path, seeker):
+    raised = changed(load_arm("openarm"), bus={"stay_on": True}, joints={"joint4": {"rest": 1.0}})
+    bench = Bench(raised, tmp_path, policy=seeker)
+    summary = bench.run(episodes=0)
+    assert (summary.fault, summary.parked, bench.verdict.violations) == (None, False, [])
+    assert bench.record.enabled[-1].all()
+    assert bench.record.position[-1, 3] == pytest.approx(1.0, abs=0.01)
+
+
 def test_an_arm_with_brakes_is_driven_and_parked(tmp_path, fr3_policy_file):
     bench = Bench("fr3", tmp_path, policy=fr3_policy_file, at_home=False)
     assert (bench.run().parked, bench.verdict.violations) == (True, [])

@@ -21,8 +21,9 @@ def test_answers_are_taken_and_a_wrong_one_is_asked_again(tmp_path):
         app, ["arm", "new", str(write_urdf(tmp_path)), "--out", str(tmp_path / "arm.toml"), "--json"], "\n".join(typed)
     )
     result, arm = json.loads(done.stdout), load_arm(tmp_path / "arm.toml")
-    (problem,) = result["problems"]
-    assert (done.exit_code, "nothing holds j2, j3" in problem) == (1, True)
+    assert (done.exit_code, arm.bus.stay_on, "would fall" in result["assumed"]["bus.stay_on"]) == (0, True, True)
+    (tmp_path / "off.toml").write_text('extends = "arm.toml"\nbus.stay_on = false')
+    assert "nothing holds j2, j3" in examine(tmp_path / "off.toml").problems[0]
     assert "Did you mean 'xm430-w350'" in done.stderr
     assert "j3 can be from -2 to 2 rad" in done.stderr
     assert (arm.tool, arm.workspace.floor, arm.column("rest").tolist()) == ((0, 0, 0.15), None, [0, 0.5, 1, 0.5, 0])

@@ -8,8 +8,9 @@ from robopg.arm import load_arm
 from robopg.errors import InputError
 from robopg.learn.presets import given_settings, with_preset
 from robopg.logs import LogMapping, Signal
-from robopg.offline import fit, resimulate
+from robopg.offline import fit, inspect, resimulate
 from robopg.offline.clips import held_means
+from robopg.report import write_result
 from tests.offline.pendulum import command, lifting, write_arm, write_log
 
 TIME, RADIANS = np.arange(0, 36, 0.01), LogMapping(unit="rad")
@@ -115,3 +116,17 @@ def test_a_ticks_command_is_the_mean_of_what_held_during_it(rows):
     assert_allclose(
         held_means(shuffled, np.arange(-10, 111, 8.0))[:, 0], each_step.reshape(-1, 8).mean(axis=1), atol=1e-9
     )
+
+
+def test_the_pages_of_a_fit_and_an_inspection_have_plots_and_keep_names_as_text(tmp_path, fitted, arm):
+    write_result(tmp_path / "fit.html", fitted[0])
+    log = write_log(tmp_path / "<i>.csv", np.delete(TIME, slice(500, 600)), np.delete(lifting(TIME), slice(500, 600)))
+    write_result(tmp_path / "inspect.html", inspect(log, RADIANS))
+    fit_page, inspect_page = ((tmp_path / f"{name}.html").read_text() for name in ("fit", "inspect"))
+    assert "<td>payload</td>" in fit_page
+    assert ("<td>gap</td>" in inspect_page, "&lt;i&gt;.csv" in inspect_page, "<i>" in inspect_page) == (
+        True,
+        True,
+        False,
+    )
+    assert fit_page.count("data:image/svg") == inspect_page.count("data:image/svg") == 1
