@@ -66,12 +66,11 @@ def _weaknesses(arm: Arm, line: Floats) -> Iterator[str]:
 
 def falls(arm: Arm) -> Iterator[str]:
     """Parking ends with torque off at rest. There, friction or a stop must bear each joint's weight."""
-    rest = arm.column("rest")
-    loads = Dynamics(arm).gravity(rest)
-    stops = np.where(loads > 0, arm.column("limits.lower"), arm.column("limits.upper"))
-    loose = (np.abs(loads) > arm.estimates("friction").max(axis=0)) & (
-        np.abs(stops - rest) > arm.column("limits.margin")
-    )
+    rest, margins, dynamics = arm.column("rest"), arm.column("limits.margin"), Dynamics(arm)
+    signs = np.sign(dynamics.gravity(rest))
+    loads = signs * np.diag(dynamics.gravity(rest - np.diag(signs * margins)))  # once each has sunk by its margin
+    stops = np.where(signs > 0, arm.column("limits.lower"), arm.column("limits.upper"))
+    loose = (loads > arm.estimates("friction").min(axis=0)) & (np.abs(stops - rest) > margins)
     if arm.bus and not (arm.bus.brakes or arm.bus.stay_on) and loose.any():
         names = ", ".join(compress(arm.joints, loose))
         yield f"At rest, with torque off, nothing holds {names}: the arm would fall. Let it hang, or set bus.stay_on."

@@ -84,7 +84,8 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
         observation, reward, _, _, info = envs.step(policy(observation))
         returns += reward * spec.period * POLICY_RATE
         command = envs.state.command
-        strays = (straying.excess(envs.position - command.position, command.velocity, spec.arm.tick) > 0).any(axis=1)
+        measured = envs.position - spec.arm.tick * envs.velocity  # a driver hears where the arm was as it was sent that
+        strays = (straying.excess(measured - command.position, command.velocity, spec.arm.tick) > 0).any(axis=1)
         astray = (astray + spec.period) * strays
         fault |= astray >= PERSISTENCE
     success = info["is_success"] & ~fault & own_task.box.contains(goal)  # a driver refuses a goal outside that

@@ -48,7 +48,9 @@ def test_without_commands_there_is_no_action_error_and_no_simulation(tmp_path, s
 
 def test_states_far_from_training_are_counted_and_named(tmp_path, policy_file):
     usual = replay(table(tmp_path / "usual.csv", ramp(0.05) - 0.001, ramp(0.05)), policy_file, mapping=DEGREES)
-    sagging = replay(table(tmp_path / "sag.csv", ramp(0.05) - 0.4, ramp(0.05)), policy_file, mapping=DEGREES)
+    sagging = replay(
+        table(tmp_path / "sag.csv", ramp(0.05) - 0.4 * np.eye(7)[0], ramp(0.05)), policy_file, mapping=DEGREES
+    )
     assert usual.unfamiliar_fraction < 0.1
     assert (sagging.unfamiliar_fraction, sagging.unfamiliar_term) == (1, "command_lead")
 
