@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint protos
+.PHONY: demo test test-image lint protos
 
 demo: .venv/installed
 	$(BIN)/robopg demo
 
 test: lint
 	$(BIN)/pytest
+
+test-image: .venv/installed
+	ROBOPG_REQUIRE_TOOLS=1 $(BIN)/pytest -s tests/deploy/image.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
