@@ -44,7 +44,8 @@ def _numba_type(hint: Any) -> Any:
 
 
 def _dtype(hint: Any) -> np.dtype[Any]:
-    return np.dtype(get_args(get_args(get_args(hint)[0])[1])[0])
+    last = get_args(get_args(hint)[0])[-1]  # the scalar type from numpy 2.5 on, and before that np.dtype of it
+    return np.dtype(get_args(last)[0] if get_args(last) else last)
 
 
 def _hints(owner: Any) -> list[Any]:

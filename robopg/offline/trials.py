@@ -89,4 +89,4 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
         astray = (astray + spec.period) * strays
         fault |= astray >= PERSISTENCE
     success = info["is_success"] & ~fault & own_task.box.contains(goal)  # a driver refuses a goal outside that
-    return Outcomes(*(part.reshape(shape) for part in (success, returns, fault)))
+    return Outcomes(success.reshape(shape), returns.reshape(shape), fault.reshape(shape))
