@@ -1,11 +1,14 @@
-"""Policies as a user might have them: other algorithms, lengths and randomisations, all good on the declared arm."""
+"""Policies as a user might have them: of other algorithms, lengths, limits and randomisations."""
 
 import shutil
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from benchmarks.offline.keeping import KEPT, kept
-from robopg.arm import Randomisation
+from robopg.arm import Randomisation, load_arm
+from robopg.files import write_file
 from robopg.learn import train
 from robopg.simulate import evaluate
 
@@ -19,20 +22,27 @@ CANDIDATES: dict[str, dict[str, Any]] = {
     "sac-short": {"steps": 300_000},
     "sac-exact": {"randomisation": _NONE},
     "td3-exact": {"algo": "td3", "steps": 350_000, "randomisation": _NONE},
-    "sac-30ms": {"randomisation": {"delay": (0, 0.03)}},
+    "sac-slow": {"limits": {"speed": 0.5}},
     "sac-60ms": {"randomisation": {"delay": (0, 0.06)}},
     "sac-100ms": {"randomisation": {"delay": (0, 0.1)}},
-    "td3-50ms": {"algo": "td3", "steps": 350_000, "randomisation": {"delay": (0, 0.05)}},
-    "sac-soft": {"randomisation": {"gains": (0.4, 1.2)}},
+    "td3-slow": {"algo": "td3", "steps": 350_000, "limits": {"speed": 0.7}},
+    "sac-gentle": {"limits": {"acceleration": 0.55}},
     "sac-sticky": {"randomisation": {"friction": (1, 4), "delay": (0, 0.04)}},
 }
 
 
-def trained(name: str, **settings: Any) -> tuple[Path, float]:
-    """The policy, and its success on the arm that it was trained for."""
+def trained(name: str, limits: dict[str, float] | None = None, **settings: Any) -> tuple[Path, float]:
+    """The policy, and its success on the arm that it was trained for. `limits` scale those of the OpenArm's file."""
 
     def work() -> float | None:
         shutil.rmtree(KEPT / name, ignore_errors=True)
+        if limits:
+            joints = {
+                joint: {"limits": {key: share * getattr(each.limits, key) for key, share in limits.items()}}
+                for joint, each in load_arm("openarm").joints.items()
+            }
+            settings["arm"] = KEPT / f"{name}.toml"
+            write_file(settings["arm"], tomlkit.dumps({"extends": "openarm", "joints": joints}).encode())
         return evaluate(train(out=KEPT / name, **settings).policy, episodes=500, seed=2027).success_rate
 
     return KEPT / name / "policy.onnx", kept(f"trained-{name}", work)

@@ -49,7 +49,7 @@ class Hidden:
         return Arm.parse(merged(ARM.model_dump(), changes), "a hidden arm")
 
     def world(self, seed: int) -> Lockstep:
-        world = Lockstep(self.arm(), Mismatch(friction=self.friction, gains=self.gains), seed)
+        world = Lockstep(self.arm(), Mismatch(friction=self.friction, gains=self.gains), seed, ARM.column("home"))
         world.physics.model.jnt_stiffness[:] = self.cables * ARM.column("kp")
         world.physics.model.qpos_spring[:] = ARM.column("home")
         if self.lost:

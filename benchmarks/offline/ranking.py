@@ -25,7 +25,14 @@ from robopg.offline.trials import Trials, episodes_of, outcomes
 from robopg.report.drawing import BLUE, MUTED, ORANGE, new_figure, write_picture
 from robopg.simulate.traits import declared_traits
 
-HIDDEN: dict[str, Hidden] = {}
+HIDDEN = {
+    "late": Hidden(delay=0.09, gains=1.1, lost=0.01, cables=0.002),
+    "stiff and later": Hidden(delay=0.115, gains=1.5, damping=0.2, lost=0.005, cables=0.003),
+    "soft": Hidden(delay=0.06, gains=0.4, damping=0.1, noise=1.5, off_centre=(0.004, -0.004, 0)),
+    "sticky": Hidden(delay=0.04, friction=12, creep=3e-4, damping=0.5, noise=2, off_centre=(0.01, 0.01, -0.01)),
+    "loaded": Hidden(delay=0.075, payload=0.22, gains=0.8, damping=0.3, lost=0.005, cables=0.003),
+}
+"""Far from the arm file, since on nearer ones every candidate does about equally well."""
 GOALS = Goals(ARM, ARM.goal_box).sample(64, np.random.default_rng(2027))[0]
 
 
