@@ -47,7 +47,15 @@ CASES = {
         for task, figure in _AT_100K.items()
         for algo in ("sac", "td3")
     ],
-    "million": [Case(_ours("sac", "HalfCheetah-v5", 1_000_000), None, 9_600, "9,635 and 11,321", seeds=1)],
+    "million": [
+        Case(
+            _ours("sac", "HalfCheetah-v5", 1_000_000, settings={"envs": 2, "n_step": 2}),
+            None,
+            9_600,
+            "9,635 and 11,321",
+            seeds=1,
+        )
+    ],
     "arm": [
         Case(_ours("ppo", "openarm", 2_000_000), target=0.95),
         *(Case(_ours(algo, "openarm", 2_000_000), seeds=1) for algo in ("a2c", "a3c", "qac", "reinforce")),

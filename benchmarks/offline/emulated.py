@@ -23,7 +23,7 @@ _KNOWN = (
     Hidden(delay=0.032, payload=0.08, gains=1.2, friction=0.6, damping=0.5, lost=0.01, noise=2),
 )
 _TROUBLESOME = Hidden(
-    delay=0.06, payload=0.1, gains=0.9, friction=1.5, creep=0.003, lost=0.005, noise=1.5, cables=0.003
+    delay=0.05, payload=0.15, gains=0.8, damping=2.0, friction=1.5, creep=0.003, lost=0.005, noise=1.5, cables=0.003
 )
 
 

@@ -49,6 +49,7 @@ def _chart(log: LogAudit) -> Figure:
                 axes.axvspan(span.start + shift, span.end + shift, color=RED, alpha=0.2, lw=1)
         axes.set_ylabel(joint or "time step, ms", rotation=0, ha="right", va="center")
         axes.margins(x=0)
+    axes.set_ylim(min(0, axes.get_ylim()[0]), 1.1 * axes.get_ylim()[1])
     axes.set_xlabel("s, with the runs end to end. Findings are shaded")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure

@@ -20,7 +20,14 @@ def following_chart(time: Floats, joints: Sequence[str], lines: Mapping[str, Flo
     figure = new_figure(0.6 + 0.95 * len(joints))
     for joint, axes in enumerate(figure.subplots(len(joints), sharex=True, squeeze=False)[:, 0]):
         for (name, values), colour in zip(lines.items(), (INK, *(ORANGE, BLUE)[3 - len(lines) :]), strict=True):
-            axes.plot(time, np.degrees(values[:, joint]), color=colour, lw=0.8, label=name, rasterized=len(time) > 2000)
+            axes.plot(
+                time,
+                np.degrees(values[:, joint]),
+                color=colour,
+                lw=2 if colour == INK else 0.9,
+                label=name,
+                rasterized=len(time) > 2000,
+            )
         shown = np.degrees(np.concatenate([values[:, joint] for values in lines.values()]))
         if np.isfinite(shown).any():  # one jump would flatten all the rest
             low, high = np.nanquantile(shown, [0.005, 0.995])
