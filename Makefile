@@ -2,13 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-image lint protos
+.PHONY: demo test test-real-time test-computing test-image lint protos
 
 demo: .venv/installed
 	$(BIN)/robopg demo
 
-test: lint
-	$(BIN)/pytest
+# Tests in real time mostly wait, so all the others run beside them, at a priority that never delays them.
+REAL_TIME := $(addprefix tests/,bus cli deploy drive emulate end_to_end serve wire)
+
+test: .venv/installed
+	$(MAKE) --jobs=2 --output-sync=target test-real-time test-computing
+
+test-real-time: lint
+	$(BIN)/pytest $(REAL_TIME)
+
+test-computing: .venv/installed
+	nice -n 19 $(BIN)/pytest -p no:cacheprovider $(addprefix --ignore=,$(REAL_TIME))
 
 test-image: .venv/installed
 	ROBOPG_REQUIRE_TOOLS=1 $(BIN)/pytest -s tests/deploy/image.py
