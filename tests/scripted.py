@@ -6,6 +6,7 @@ from onnx import TensorProto, helper, numpy_helper
 from benchmarks.safety import as_source
 from robopg.arm import load_arm
 from robopg.policy.checksum import sealed
+from robopg.policy.runtime import graph_inputs
 
 
 def write_policy(path, gain=0.0, constant=0.0, contract=None):
@@ -14,10 +15,11 @@ def write_policy(path, gain=0.0, constant=0.0, contract=None):
     weight = np.zeros((contract.observation_size, joints), np.float32)
     weight[-joints:] = gain * np.eye(joints)  # `joint_direction` is the last term
     bias = np.zeros(joints, np.float32) + np.float32(constant)
+    sizes = graph_inputs(contract)
     graph = helper.make_graph(
         [helper.make_node("Gemm", ["observation", "weight", "bias"], ["action"])],
         "scripted",
-        [helper.make_tensor_value_info("observation", TensorProto.FLOAT, ["batch", len(weight)])],
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", size]) for name, size in sizes.items()],
         [helper.make_tensor_value_info("action", TensorProto.FLOAT, ["batch", joints])],
         [numpy_helper.from_array(weight, "weight"), numpy_helper.from_array(bias, "bias")],
     )

@@ -18,9 +18,9 @@ from numpy.typing import ArrayLike
 from robopg.arm import Arm, ArmSource, load_arm
 from robopg.bus import Port, open_bus
 from robopg.clock import Clock, SystemClock
+from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.dry_run import DryRunBus
 from robopg.drive.excitation import Excitation
-from robopg.drive.fitting import Fitting
 from robopg.drive.jobs import Job
 from robopg.drive.journal import Journal
 from robopg.drive.loop import Loop
@@ -107,7 +107,7 @@ class Driver:
                 load_kernels()  # that is the peak of memory, so it comes before all that TLS needs
             credentials = credentials_for(tls, insecure)
             self._source = policy if isinstance(policy, Source) else open_source(server, policy, stack, tls)
-            rollout = Rollout(self._source, partial(Fitting, declared=declared, speed=speed))
+            rollout = Rollout(self._source, partial(CheckedPolicy, declared=declared, speed=speed))
             self._rollout, first = stack.enter_context(closing(rollout)), rollout.current
             if rollout.servers:
                 rollout.servers.greet(at_home(self._source.contract))

@@ -8,7 +8,7 @@ from typing import Any
 
 from robopg.control.reach import GOAL
 from robopg.drive.attempt import Attempt
-from robopg.drive.fitting import Fitting
+from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.jobs import Outcome
 from robopg.drive.states import State
 from robopg.events import event
@@ -74,9 +74,9 @@ class Journal:
         self.episodes += 1
         self.outcomes[outcome] += 1
 
-    def new_policy(self, now: float, fitting: Fitting) -> None:
+    def new_policy(self, now: float, checked: CheckedPolicy) -> None:
         """The log goes on in a new file, so that each has one policy, one contract and one set of limits."""
-        self._trained, self._earlier, source = fitting.trained, self.episodes, fitting.source
+        self._trained, self._earlier, source = checked.trained, self.episodes, checked.source
         if self.recorder:
-            self.recorder.start_file(now, arm=fitting.arm, contract=source.contract, digest=source.digest)
+            self.recorder.start_file(now, arm=checked.arm, contract=source.contract, digest=source.digest)
             self.recorder.event(now, State.WAITING, f"Took {source.name} version {source.version}.")

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from robopg.arm import Arm
 from robopg.arrays import Floats
 from robopg.drive.motion import Motion
 from robopg.errors import RobopgError
@@ -58,3 +59,7 @@ class Move:
             if all((room(np.linspace(a, b, _ROUTE_SAMPLES)) >= least).all() for a, b in pairwise([start, *poses])):
                 return list(poses)
         raise Barred(f"No straight way to the {self._name} pose is clear of the floor, the keep-outs and the arm.")
+
+
+def rest_pose(arm: Arm) -> Floats:
+    return np.clip(arm.column("rest"), *map(arm.column, ("limits.lowest_command", "limits.highest_command")))

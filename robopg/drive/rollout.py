@@ -1,10 +1,12 @@
-"""Taking a server's new version of the policy, between episodes."""
+"""Taking a server's new version of the policy, or its new limits, between episodes."""
 
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
-from robopg.drive.fitting import Fitting
+from robopg.drive.checked_policy import CheckedPolicy
+from robopg.drive.moves import Barred
 from robopg.drive.sources import Source, source_of
 from robopg.events import event, warning
 from robopg.wire.client import description
@@ -12,57 +14,69 @@ from robopg.wire.generated.policy_pb2 import DescribeReply
 from robopg.wire.replicas import Replicas
 
 
+class _Change(NamedTuple):
+    offer: DescribeReply | None
+    """None if only the limits change."""
+    limits: frozenset[str]
+
+
 class Rollout:
     """The check takes several ticks, so a thread makes it. Only the control loop calls the methods."""
 
-    def __init__(self, source: Source, fit: Callable[[Source], Fitting]) -> None:
-        self.current, self._fit = fit(source), fit
+    def __init__(self, source: Source, check: Callable[[Source], CheckedPolicy]) -> None:
+        self.current, self._check = check(source), check
         self.outcomes = Counter(taken=0, refused=0)
         self.servers = source.actions if isinstance(source.actions, Replicas) else None
         self._thread = ThreadPoolExecutor(1, "rollout")
-        self._checking: tuple[DescribeReply, Future[Fitting]] | None = None
-        self._seen: DescribeReply | None = None
-        self._settled = source.digest, source.limits.model_dump_json() if source.limits else ""
-        """The digest and the server's limits that were last taken or refused."""
-        self._taken = self._settled
+        self._change = _Change(None, source.limits)
+        self._checking: Future[CheckedPolicy] | None = None
+        self._refused: tuple[str, frozenset[str]] | None = None
+        """A digest, and the limits under which it was."""
 
     def waiting(self) -> bool:
         """Whether the next episode must wait for a server to come back."""
         return self.servers is not None and self.servers.regroup()
 
     def due(self) -> bool:
-        if self._checking:
-            return True
-        self._seen = self.servers.offer() if self.servers else None
-        return self._seen is not None and _identity(self._seen) not in (self._taken, self._settled)
+        if self._checking or not self.servers:
+            return self._checking is not None
+        offer, limits, source = self.servers.offer(), self.servers.limits, self.current.source
+        if offer and (offer.digest == source.digest or (offer.digest, limits) == self._refused):
+            offer = None
+        self._change = _Change(offer, limits)
+        return offer is not None or limits != source.limits
 
-    def take(self) -> Fitting | None:
-        """While one is `due`, with the arm at rest. None until it is checked; if it is refused, the current one."""
+    def take(self) -> CheckedPolicy | None:
+        """Call this while one is `due`, with the arm at rest. It gives a change once that has passed its check.
+
+        A version may be refused. Limits may not: those that do not fit are `Barred`.
+        """
         assert self.servers
-        if self._checking is None:
-            assert self._seen
-            self._checking = self._seen, self._thread.submit(self._checked, self._seen)
-        offer, check = self._checking
+        self._checking = check = self._checking or self._thread.submit(self._checked, *self._change)
         if not check.done():
             return None
-        self._checking, self._settled = None, _identity(offer)
-        fields = {"policy": offer.name, "version": offer.version, "digest": offer.digest}
+        self._checking, (offer, limits) = None, self._change
+        about = offer or self.current.source
+        fields = {"policy": about.name, "version": about.version, "digest": about.digest}
         if error := check.exception():
+            if offer is None:
+                raise Barred(f"A server's limits do not fit this arm and its policy. {error}")
+            self._refused = offer.digest, limits
             self.outcomes["refused"] += 1
             warning("policy_refused", f"Keeping the policy in use, and not version {offer.version}. {error}", **fields)
-        else:
-            self.current, self._taken = check.result(), self._settled
-            self.servers.use(offer.digest)
-            self.outcomes["taken"] += 1
-            event("policy_current", f"Driving with {offer.name} version {offer.version}.", **fields)
+            return None
+        self.current = check.result()
+        self.servers.use(about.digest)
+        self.outcomes["taken"] += 1
+        news = "" if offer else ", under the servers' new limits"
+        event("policy_current", f"Driving with {about.name} version {about.version}{news}.", **fields)
         return self.current
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    def _checked(self, offer: DescribeReply) -> Fitting:
-        return self._fit(source_of(self.current.source.actions, description(offer, "the server")))
-
-
-def _identity(offer: DescribeReply) -> tuple[str, str]:
-    return offer.digest, offer.arm_json
+    def _checked(self, offer: DescribeReply | None, limits: frozenset[str]) -> CheckedPolicy:
+        source = self.current.source
+        if offer is None:
+            return self._check(source._replace(limits=limits))
+        return self._check(source_of(source.actions, description(offer, "the server"), limits))

@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from robopg.arm import Arm
 from robopg.control.state import ArmState
 from robopg.control.step import ControlStep
 from robopg.errors import InputError, RobopgError
@@ -60,12 +59,12 @@ class Source(NamedTuple):
     digest: str
     name: str = ""
     version: str = ""
-    limits: Arm | None = None
-    """The server's own."""
+    limits: frozenset[str] = frozenset()
+    """The servers' arm files, as JSON."""
 
 
-def source_of(actions: ActionSource, described: Description) -> Source:
-    return Source(actions, described.contract, described.digest, described.name, described.version, described.arm)
+def source_of(actions: ActionSource, described: Description, limits: frozenset[str]) -> Source:
+    return Source(actions, described.contract, described.digest, described.name, described.version, limits)
 
 
 def open_source(
@@ -75,23 +74,28 @@ def open_source(
     if servers := [server] if isinstance(server, str) else list(server or ()):
         if len(servers) > MOST_SERVERS:
             raise InputError(f"A driver takes up to {MOST_SERVERS} servers, not {len(servers)}.")
-        addresses, described = list(map(parse_address, servers)), _described(servers, str(policy or ""), tls)
-        replicas = Replicas(addresses, trust(tls, Role.SERVER), str(policy or described.name), described.digest)
-        return source_of(stack.enter_context(closing(replicas)), described)
+        arms = dict.fromkeys(map(parse_address, servers), "")
+        found = _described(servers, str(policy or ""), tls)
+        arms |= {parse_address(each): it.arm.model_dump_json() for each, it in found.items() if it.arm}
+        first = next(iter(found.values()))
+        replicas = Replicas(arms, trust(tls, Role.SERVER), str(policy or first.name), first.digest)
+        return source_of(stack.enter_context(closing(replicas)), first, replicas.limits)
     if policy is None:
         raise InputError("Say where actions come from: a server's address, or a policy file.")
     loaded = Policy(policy)
     return Source(LocalPolicy(loaded), loaded.contract, loaded.digest, printable(loaded.path.stem))
 
 
-def _described(servers: Sequence[str], policy: str, tls: str | Path | None) -> Description:
-    """By the first that answers. Of several, each gets a short try before any gets a long one."""
-    errors = {}
+def _described(servers: Sequence[str], policy: str, tls: str | Path | None) -> dict[str, Description]:
+    """By those that answer. Of several, each gets a short try, and only if none answers a long one."""
+    found, errors = dict[str, Description](), dict[str, RobopgError]()
     for timeout in (_FIRST_TRY, None) if len(servers) > 1 else (None,):
         for server in servers:
             with Client(server, policy, tls=tls) as client:
                 try:
-                    return client.describe(timeout)
+                    found[server] = client.describe(_FIRST_TRY if found else timeout)
                 except RobopgError as error:
                     errors[server] = error
+        if found:
+            return found
     raise type(errors[servers[0]])(" ".join(map(str, errors.values())))

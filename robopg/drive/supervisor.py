@@ -13,12 +13,12 @@ from robopg.clock import Clock
 from robopg.control.envelope import STALE_TICKS
 from robopg.control.reach import Reach
 from robopg.drive.attempt import Attempt
-from robopg.drive.fitting import Fitting
+from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.jobs import Outcome
 from robopg.drive.journal import Journal
 from robopg.drive.line import Line
 from robopg.drive.motion import Motion
-from robopg.drive.moves import Barred, Move
+from robopg.drive.moves import Barred, Move, rest_pose
 from robopg.drive.orders import Orders
 from robopg.drive.pilot import PATIENCE, Pilot
 from robopg.drive.rollout import Rollout
@@ -49,7 +49,7 @@ class Supervisor:
         """`arm` has the limits in force, and `declared` the arm file's own."""
         self._arm, self._declared, self._task, self._bus, self._pilot = arm, declared, task, bus, pilot
         self._jobs, self._orders, self._journal, self._clock = orders.jobs, orders, journal, clock
-        self._kinematics, self._home, self._rest = Kinematics(arm), arm.column("home"), _rest_pose(arm)
+        self._kinematics, self._home, self._rest = Kinematics(arm), arm.column("home"), rest_pose(arm)
         self._rollout = rollout
         self.state, self.cause = State.OFF, ""
         self.fault: str | None = None
@@ -199,19 +199,19 @@ class Supervisor:
         """Whether an episode may start. A new version of the policy is taken first, with the arm at rest."""
         if (rollout := self._rollout) is None:
             return True
-        if not rollout.waiting() and not rollout.due():
+        waiting, due = rollout.waiting(), rollout.due()
+        if not (waiting or due):
             return True
         self._pilot.failing_since = None
-        fitting = rollout.take() if self.motion.at_rest and rollout.due() else None
-        if fitting and fitting.arm is not self._arm:
-            self._refit(fitting)
-        return fitting is not None
+        if due and self.motion.at_rest and (checked := rollout.take()):
+            self._adopt(checked)
+        return False
 
-    def _refit(self, fitting: Fitting) -> None:
-        self._arm, self._task, self._rest = fitting.arm, fitting.task, _rest_pose(fitting.arm)
-        self.motion.envelope, self._watch = fitting.step.envelope, Watch(fitting.arm, self.line.reading)
-        self._pilot.follow(fitting.step)
-        self._journal.new_policy(self._now, fitting)
+    def _adopt(self, checked: CheckedPolicy) -> None:
+        self._arm, self._task, self._rest = checked.arm, checked.task, rest_pose(checked.arm)
+        self.motion.envelope, self._watch = checked.step.envelope, Watch(checked.arm, self.line.reading)
+        self._pilot.follow(checked.step)
+        self._journal.new_policy(self._now, checked)
 
     def _running(self) -> Floats | None:
         attempt, pilot, line = self.attempt, self._pilot, self.line
@@ -255,8 +255,8 @@ class Supervisor:
     def _parking(self) -> Floats | None:
         velocity = self._follow(Move("rest", [self._rest], [self._home, self._rest]))
         if velocity is None and self.line.fresh:
-            if self._declared.bus and self._declared.bus.stay_on:
-                self._enter(State.STOPPING, "At the rest pose. The arm file keeps torque on.")
+            if self._arm.bus and self._arm.bus.stay_on:
+                self._enter(State.STOPPING, "Torque stays on: the arm would not stay put here without it.")
             else:
                 self._enter(State.RELEASING, "Torque ramps off.")
         return velocity
@@ -328,7 +328,3 @@ class Supervisor:
         if state is State.STOPPING and not self.line.silent:
             self._ticks_at_rest = 0
         self._journal.event(self._now, state, cause)
-
-
-def _rest_pose(arm: Arm) -> Floats:
-    return np.clip(arm.column("rest"), *map(arm.column, ("limits.lowest_command", "limits.highest_command")))

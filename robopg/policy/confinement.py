@@ -18,7 +18,9 @@ def confined(arm: Arm, other: Arm) -> Arm:
         return [(joint, name) for joint in arm.joints if not its.checks(joint, obstacle)]
 
     for obstacle, box in its.keep_out.items():
-        if box not in own.keep_out.values():
+        checked = [joint for joint in arm.joints if its.checks(joint, obstacle)]
+        same = [name for name, each in own.keep_out.items() if each == box]
+        if not any(all(own.checks(joint, name) for joint in checked) for name in same):
             name = obstacle
             while name in keep_out:
                 name += "'"

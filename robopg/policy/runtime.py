@@ -1,6 +1,7 @@
 """Running a policy file on ONNX Runtime."""
 
 import json
+import os
 import threading
 from functools import cache, partial
 from pathlib import Path
@@ -36,7 +37,8 @@ class Policy:
 
     def __init__(self, path: str | Path, device: Device = "cpu", seed: int | None = None) -> None:
         """`path` is the file, or the folder of a training run. `seed` repeats a stochastic policy's draws."""
-        self.path = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+        folder = os.path.isdir(path)  # noqa: PTH112 (pathlib's raises where it may not look)
+        self.path = Path(path) / FILE_NAME if folder else Path(path)
         self.device = device
         data = read_file(self.path, most_bytes=2**29)
         digest = verified_digest(data)
@@ -59,8 +61,10 @@ class Policy:
         self._kept = cache(self._binding)
         self._lock = threading.Lock()
         self.rng = np.random.default_rng(checked_seed(seed))
-        # The first run is slow: have it over with.
-        self(*(np.zeros((1, size), np.float32) for size in graph_inputs(self.contract).values()))
+        try:  # the first run is slow: have it over with
+            self(*(np.zeros((1, size), np.float32) for size in graph_inputs(self.contract).values()))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise InputError(f"{self.path}: It fails to run: {error!r:.300}") from error
 
     def __call__(self, observation: Singles, noise: Singles | None = None) -> Singles:
         """A stochastic policy draws its `noise` from `rng` unless it is given. Any other takes no notice of it."""

@@ -28,13 +28,14 @@ class Catalogue:
         """Digests that were asked for, and are only on the disk."""
         self._keys: dict[str, ServedPolicy | None] = {}
 
-    def publish(self, current: Mapping[str, ServedPolicy], entries: Iterable[Entry]) -> None:
+    def publish(self, current: Mapping[str, ServedPolicy], entries: Iterable[Entry], complete: bool) -> None:
+        """A lone policy needs no name, if `current` is `complete`."""
         self.entries = list(entries)
         keys: dict[str, ServedPolicy | None] = {each.digest: None for each in self.entries if each.state == "stored"}
         keys.pop("", None)
         keys |= {each.digest: each.served for each in self.entries if each.served}
         keys |= {**current, **{policy.digest: policy for policy in current.values()}}
-        if len(current) == 1:
+        if complete and len(current) == 1:
             (keys[""],) = current.values()
         self._keys = keys
         if current != self.current:

@@ -33,9 +33,12 @@ class Curator:
         for name, files in listing.versions.items():
             # The others must fit the oldest, as they had to in a server that was running when they came.
             offered = [file for file in files if file.path not in listing.withdrawn]
-            if (oldest := next(filter(shelf.load, reversed(offered)), None)) is None:
-                raise shelf.refused[offered[0]] if offered else InputError(f"All of {source / name} is withdrawn.")
-            self._current[name] = oldest
+            if oldest := next(filter(shelf.load, reversed(offered)), None):
+                self._current[name] = oldest
+        if not self._current:
+            raise next(reversed(shelf.refused.values()), InputError(f"All of {source} is withdrawn."))
+        self._missing = set(listing.versions)
+        """Names that have had no good file since the start. A client that names none may mean one of those."""
         self._follow(listing, listing.files, first=True)
 
     def watch(self, done: threading.Event) -> None:
@@ -106,7 +109,9 @@ class Curator:
                     shelf.load(file, current.get(file.name))
         self._listing, self._current = listing, current
         shelf.tidy(set(current.values()), files)
-        self.catalogue.publish({name: shelf.loaded[file] for name, file in current.items()}, self._entries())
+        self._missing &= listing.versions.keys() - current.keys()
+        served = {name: shelf.loaded[file] for name, file in current.items()}
+        self.catalogue.publish(served, self._entries(), complete=not self._missing)
 
     def _choose(self, name: str, listing: Listing, settled: set[PolicyFile]) -> PolicyFile | None:
         now, files = self._current.get(name), listing.versions.get(name, [])

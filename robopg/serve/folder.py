@@ -87,7 +87,7 @@ def withdraw(later: Iterable[PolicyFile], wanted: PolicyFile) -> None:
 
 def _entries(source: Path) -> Iterator[tuple[str, str, os.DirEntry[str]]]:
     for entry in _visible(source):
-        if entry.is_dir():
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112 (the others raise on a bad link)
             with suppress(PermissionError, FileNotFoundError):  # lost+found, or a folder that has just gone
                 found = [each for each in _visible(entry.path) if each.name.endswith(_SUFFIX)]
                 yield from ((entry.name, each.name.removesuffix(_SUFFIX), each) for each in found)
@@ -102,9 +102,13 @@ def _visible(folder: str | Path) -> list[os.DirEntry[str]]:
 
 
 def _enter(listing: Listing, name: str, version: str, entry: os.DirEntry[str]) -> None:
-    if not entry.is_file():
-        return
-    about, path = entry.stat(), Path(entry.path)
+    try:
+        if not entry.is_file():
+            return
+        about = entry.stat()
+    except OSError:  # a link that cannot be followed: loading it says why
+        about = entry.stat(follow_symlinks=False)
+    path = Path(entry.path)
     file = PolicyFile(name, version, path, (about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns))
     if numbers(version) is None or not name.isprintable():
         listing.ignored.append(file)

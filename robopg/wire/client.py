@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
+from weakref import WeakSet
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -70,7 +71,7 @@ class Client:
         self._address, self._policy = parse_address(address), policy
         self._idle: list[Channel] = []
         """A call takes one for itself, so that no thread waits for another's."""
-        self._streams: list[ControlStream] = []
+        self._streams = WeakSet[ControlStream]()  # an open one is held by its thread
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +80,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        for stream in self._streams:
+        for stream in list(self._streams):
             stream.close()
         idle, self._idle = self._idle, []
         for channel in idle:
@@ -116,8 +117,8 @@ class Client:
 
     def stream(self, digest: str) -> ControlStream:
         """A stream for a control loop, which only the policy with this digest may answer."""
-        self._streams.append(ControlStream(self._address, digest, self._trust))
-        return self._streams[-1]
+        self._streams.add(stream := ControlStream(self._address, digest, self._trust))
+        return stream
 
     def _act(self, **given: Any) -> Any:
         request = messages.ActRequest(seed=self._seed, sequence=next(self._sequence), **given)

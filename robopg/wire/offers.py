@@ -16,7 +16,9 @@ _RETRY, _RETRY_REFUSED = 0.25, 2.0
 
 
 class Offers(Redialler):
-    def __init__(self, address: Address, trust: Trust | None, policy: str) -> None:
+    def __init__(self, address: Address, trust: Trust | None, policy: str, arm_json: str) -> None:
+        self.arm_json = arm_json
+        """The server's `--arm`, as last heard. It stays while the server is away."""
         self.latest: DescribeReply | None = None
         """None while the server is away or stopping."""
         self._request = DescribeRequest(policy=policy).SerializeToString()
@@ -34,7 +36,8 @@ class Offers(Redialler):
         try:
             with suppress(DecodeError):
                 while (reply := channel.read()) is not None:
-                    self.latest = DescribeReply.FromString(reply)
+                    offer = DescribeReply.FromString(reply)
+                    self.arm_json, self.latest = offer.arm_json, offer
         except Status as status:
             return _RETRY if status.code in (Code.UNAVAILABLE, Code.CANCELLED) else _RETRY_REFUSED
         finally:

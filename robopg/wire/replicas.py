@@ -5,7 +5,7 @@ frozen server is known only by being late. So the loss of one costs no action, a
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from robopg.control.state import ArmState
 from robopg.errors import RobopgError
@@ -26,11 +26,12 @@ _RETURN = 10.0
 class Replicas:
     """The answer that counts is that of the server in use. If it has none, the first that has one takes over."""
 
-    def __init__(self, addresses: Sequence[Address], trust: Trust | None, policy: str, digest: str) -> None:
+    def __init__(self, servers: Mapping[Address, str], trust: Trust | None, policy: str, digest: str) -> None:
+        """`servers` has each one's `--arm` as JSON, or nothing where that is not known."""
         self.failovers = 0
-        self._streams = [ControlStream(address, digest, trust) for address in addresses]
-        self._offers = [Offers(address, trust, policy) for address in addresses]
-        self._misses = [0] * len(addresses)
+        self._streams = [ControlStream(address, digest, trust) for address in servers]
+        self._offers = [Offers(address, trust, policy, arm_json) for address, arm_json in servers.items()]
+        self._misses = [0] * len(servers)
         self._in_use, self._awaited_until = 0, 0.0
 
     @property
@@ -42,6 +43,11 @@ class Replicas:
         """By address."""
         pairs = zip(self._streams, self._misses, strict=True)
         return {str(stream.address): stream.live and misses < _LOST_AFTER for stream, misses in pairs}
+
+    @property
+    def limits(self) -> frozenset[str]:
+        """The `--arm` of every server that has one, as JSON: any of them may give the next action."""
+        return frozenset(filter(None, (offers.arm_json for offers in self._offers)))
 
     def greet(self, state: ArmState) -> None:
         """See that a server takes the stream. That also warms each one, and has it keep the version."""

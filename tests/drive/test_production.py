@@ -13,6 +13,7 @@ from robopg.drive import Outcome, State
 from robopg.errors import InputError, RobopgError
 from robopg.logs import log_files, read_log
 from robopg.offline import replay
+from robopg.policy.contract import Noise
 from robopg.wire.client import Client
 from robopg.wire.driver_client import DriverClient
 from robopg.workflows.processes import running
@@ -20,7 +21,7 @@ from tests.bus.rig import changed
 from tests.drive.test_jobs import FAR, NEAR, Brisk, in_state
 from tests.drive.test_server_faults import patient
 from tests.serve.hosts import in_thread, page, scraped
-from tests.serve.policies import eventually, put
+from tests.serve.policies import CONTRACT, eventually, put
 
 pytestmark = pytest.mark.usefixtures("quick_looks")
 
@@ -134,11 +135,8 @@ def test_a_version_is_taken_between_episodes_with_its_limits_and_a_log_of_its_ow
 
 
 def test_a_version_that_does_not_fit_the_arm_is_left_and_a_goal_outside_a_new_box_is_cancelled(on_openarm, tmp_path):
-    folder, home = tmp_path / "policies", load_arm("openarm").joints["joint1"].home
+    folder, unfit = tmp_path / "policies", contract_for(**homeless())
     put(folder, "reach/1", 1)
-    homeless = contract_for(
-        joints={"joint1": {"home": home + 0.6, "rest": home + 0.6, "limits": {"lower": home + 0.3}}}
-    )
     small = contract_for(goal_box={"low": [0.3, -0.35, -0.05], "high": [0.4, -0.25, 0.05]})
     with in_thread(folder) as address:
         bench = on_openarm(server=address)
@@ -150,7 +148,7 @@ def test_a_version_that_does_not_fit_the_arm_is_left_and_a_goal_outside_a_new_bo
                 later.append(put(folder, "reach/3", 3, small))
                 offered(bench, later[0])
 
-        bench.at(0.3, lambda: offered(bench, put(folder, "reach/2", 2, homeless)))
+        bench.at(0.3, lambda: offered(bench, put(folder, "reach/2", 2, unfit)))
         for second in range(4, 60):
             bench.at(second, offer_the_small_box)
         summary = bench.run(3, [NEAR, NEAR, FAR])
@@ -160,13 +158,75 @@ def test_a_version_that_does_not_fit_the_arm_is_left_and_a_goal_outside_a_new_bo
 
 
 def test_the_servers_arm_slows_our_own_driver_too(on_openarm, runner):
-    slow = changed(load_arm("openarm"), joints={"joint1": {"limits": {"speed": 0.3}}})
-    with in_thread(runner, arm=slow) as address:
+    with in_thread(runner, arm=slowed(0.3)) as address:
         bench = on_openarm(server=address)
         patient(bench, 100)
         summary = bench.at(1.0, bench.driver.stop).run()
     assert summary.late_replies == 0
     assert bench.log.ticks.command.velocity[:, 0].max() == pytest.approx(0.3)
+
+
+def slowed(speed):
+    return changed(load_arm("openarm"), joints={"joint1": {"limits": {"speed": speed}}})
+
+
+def homeless():
+    """Changes that leave the arm file's home pose outside the range."""
+    home = load_arm("openarm").joints["joint1"].home
+    return {"joints": {"joint1": {"home": home + 0.6, "rest": home + 0.6, "limits": {"lower": home + 0.3}}}}
+
+
+@pytest.mark.parametrize("strict_one", [0, 1])
+def test_any_servers_arm_holds_from_the_start_and_after_that_server_has_gone(on_openarm, runner, strict_one):
+    with ExitStack() as strict, in_thread(runner) as lax:
+        addresses = [lax]
+        addresses.insert(strict_one, strict.enter_context(in_thread(runner, arm=slowed(0.3))))
+        bench = on_openarm(server=addresses)
+        assert bench.driver.arm.joints["joint1"].limits.speed == 0.3
+        patient(bench, 100)
+        strict.close()
+        eventually(lambda: bench.driver._rollout.servers._offers[strict_one].latest is None)
+        bench.at(0.6, bench.driver.stop).run()
+    assert bench.log.ticks.command.velocity[:, 0].max() == pytest.approx(0.3)
+
+
+def test_torque_stays_on_if_a_servers_arm_bars_the_rest_pose(on_openarm, seeker):
+    arm = load_arm("openarm")
+    bent = arm.joints["joint4"].rest + 0.6
+    with in_thread(seeker, arm=changed(arm, joints={"joint4": {"rest": bent, "limits": {"lower": bent}}})) as address:
+        bench = on_openarm(server=address)
+        summary = bench.run(0)
+    bench.assert_holding()
+    assert (summary.fault, summary.parked) == (None, False)
+
+
+def restarted(on_openarm, folder, stack, arm, contract):
+    """A driver whose server has come back with that arm file, and a version with that contract."""
+    put(folder, "reach/1", 1)
+    with in_thread(folder) as address:
+        bench = on_openarm(server=address)
+    digest = put(folder, "reach/2", 2, contract)
+    stack.enter_context(in_thread(folder, address, arm=arm))
+    offered(bench, digest)
+    return bench
+
+
+def test_a_servers_new_limits_hold_even_if_its_new_version_is_left(on_openarm, tmp_path):
+    noisy = CONTRACT.model_copy(update={"noise": Noise(kind="normal", size=7)})  # served, but never driven
+    with ExitStack() as stack:
+        bench = restarted(on_openarm, tmp_path / "policies", stack, slowed(0.3), noisy)
+        bench.at(0, bench.driver.stop).run()
+    assert bench.driver._rollout.current.source.version == "1"
+    assert bench.driver.arm.joints["joint1"].limits.speed == 0.3
+
+
+def test_a_servers_new_limits_that_do_not_fit_the_arm_are_a_fault(on_openarm, tmp_path):
+    with ExitStack() as stack:
+        arm = changed(load_arm("openarm"), **homeless())
+        bench = restarted(on_openarm, tmp_path / "policies", stack, arm, CONTRACT)
+        summary = bench.at(0, bench.driver.stop).run()
+    assert "A server's limits" in summary.fault
+    assert bench.started is None
 
 
 def test_goals_need_an_operator_and_the_metrics_tell_what_happened(seeker, certs):

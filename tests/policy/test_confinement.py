@@ -23,6 +23,19 @@ def test_a_pose_is_clear_only_if_it_is_clear_under_both_files(order):
     assert (both == first & second).all()
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_keep_out_in_both_files_spares_only_the_links_that_both_spare(order):
+    arm, keep_out = load_arm("openarm"), {"shelf": {"low": [0.3, -0.3, -0.1], "high": [0.4, 0, 0]}}
+    strict = changed(arm, workspace={"keep_out": keep_out})
+    lax = changed(strict, workspace={"ignore": [*arm.workspace.ignore, *((joint, "shelf") for joint in arm.joints)]})
+    poses = np.random.default_rng(0).uniform(arm.column("limits.lower"), arm.column("limits.upper"), (2000, 7))
+    first, second, both = (
+        (Envelope(each).room(poses) >= 0).all(axis=1) for each in (strict, lax, confined(*[strict, lax][::order]))
+    )
+    assert (second & ~first).any()
+    assert (both == first).all()
+
+
 def test_another_arms_limits_are_refused():
     with pytest.raises(InputError, match="limits for fr3 do not fit openarm"):
         confined(load_arm("openarm"), load_arm("fr3"))

@@ -147,10 +147,9 @@ def test_an_unusable_address_is_one_line_and_harms_no_file(policy, listen, cause
     assert ((tmp_path / "notes.txt").read_text(), capfd.readouterr().err) == ("mine", "")
 
 
-def test_it_serves_all_of_a_folder_or_nothing(policy, tmp_path):
+def test_it_does_not_start_with_nothing_to_serve(policy, tmp_path):
     assert "No such file" in refusal(tmp_path / "missing.onnx")
     assert "holds no .onnx file" in refusal(tmp_path)
-    (tmp_path / "good.onnx").write_bytes(policy.path.read_bytes())
     (tmp_path / "short.onnx").write_bytes(policy.path.read_bytes()[:-1])
     assert "short.onnx is damaged" in refusal(tmp_path)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import grpc
 import numpy as np
+import onnx
 import pytest
 
 from robopg.arm import load_arm
@@ -18,6 +19,7 @@ from robopg.control.state import Command, Input
 from robopg.control.step import ControlStep
 from robopg.errors import InputError, RobopgError
 from robopg.policy import Policy
+from robopg.policy.checksum import sealed
 from robopg.policy.trained_range import at_home
 from robopg.serve import shelf, vetting
 from robopg.wire.client import Client
@@ -117,6 +119,44 @@ def test_a_restart_chooses_as_the_running_server_did(tmp_path, fr3_policy_file):
             *[("12", "refused"), ("11", "refused"), ("v10", "current")],
             *[("9", "stored"), ("2", "stored"), ("0", "stored"), ("best", "ignored")],
         ]
+
+
+def test_a_name_with_no_good_file_keeps_no_other_from_starting_and_gets_no_stand_in(tmp_path):
+    digest = put(tmp_path, "reach", 1)
+    (tmp_path / "pick.onnx").write_bytes(b"half written")
+    with in_thread(tmp_path) as address, Client(address, "reach") as named, Client(address) as unnamed:
+        assert named.describe().digest == digest
+        assert states(named) == {("pick", "0"): "refused", ("reach", "0"): "current"}
+        with pytest.raises(InputError, match="Name one of the policies"):
+            unnamed.describe()
+        serves(named, put(tmp_path, "pick", 2))
+
+
+@pytest.mark.parametrize("fault", ["it cannot run", "its link cannot be followed"])
+def test_one_odd_file_does_not_stop_the_folder_from_being_followed(tmp_path, fault):
+    put(tmp_path, "reach/1", 1)
+    odd = tmp_path / "reach/9.onnx"
+    if fault == "it cannot run":
+        model = onnx.load(tmp_path / "reach/1.onnx")
+        model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 2  # exported for one size of batch
+        odd.write_bytes(sealed(model.SerializeToString()))
+        with pytest.raises(InputError, match="It fails to run"):
+            Policy(odd)
+    else:  # for root, no permission would do
+        odd.symlink_to(odd)
+        (tmp_path / "loop").symlink_to("loop")
+    with in_thread(tmp_path) as address, Client(address) as client:
+        serves(client, put(tmp_path, "reach/2", 2))
+        assert states(client)["reach", "9"] == "refused"
+
+
+def test_a_client_lets_go_of_its_closed_streams(seeker):
+    with in_thread(seeker) as address, Client(address) as client:
+        stream = client.stream(client.describe().digest)
+        stream.close()
+        gone = weakref.ref(stream)
+        del stream
+        eventually(lambda: gc.collect() is not None and gone() is None)
 
 
 def test_a_policy_too_slow_for_its_period_is_refused(tmp_path, monkeypatch):
