@@ -9,7 +9,7 @@ from robopg.policy.confinement import confined
 from robopg.policy.trained_range import TrainedRange
 from robopg.settings import merged
 
-_AS_GOOD_AS_REST = 0.02
+_AS_GOOD_AS_REST = 0.05
 """Of any joint, rad."""
 
 
@@ -17,19 +17,18 @@ class CheckedPolicy:
     def __init__(self, source: Source, declared: Arm, speed: float) -> None:
         self.source = source
         self.spec, task = source.contract.driven_section()
-        self.arm = _slowed(_under(source.limits, source.contract.on_arm(declared)), speed)
+        self.arm = _slowed(_under(source.limits, source.contract.on_arm(declared), declared), speed)
         """With the limits in force."""
         self.task = task.model_copy(update={"duration": task.duration / speed})
         self.goals, self.step = Goals(self.arm, task.box), ControlStep(self.spec, self.arm)
         self.trained = TrainedRange(source.contract)
 
 
-def _under(limits: frozenset[str], own: Arm) -> Arm:
-    """Where the servers' limits keep the arm from its rest pose, it would fall if it parked with torque off."""
-    arm = own
+def _under(limits: frozenset[str], arm: Arm, declared: Arm) -> Arm:
+    """Where the policy's or the servers' limits keep the arm from its rest pose, torque off would let it fall."""
     for each in sorted(limits):
         arm = confined(arm, Arm.parse_json(each, "A server's arm file"))
-    if arm.bus and not arm.bus.brakes and abs(rest_pose(arm) - rest_pose(own)).max() > _AS_GOOD_AS_REST:
+    if arm.bus and not arm.bus.brakes and abs(rest_pose(arm) - rest_pose(declared)).max() > _AS_GOOD_AS_REST:
         return arm.model_copy(update={"bus": arm.bus.model_copy(update={"stay_on": True})})
     return arm
 

@@ -20,6 +20,7 @@ from robopg.policy import Policy
 from robopg.wire.stream import Answer
 from tests.bus.rig import changed, openarm
 from tests.drive.bench import CRUISING, Bench
+from tests.scripted import write_policy
 
 GOALS = [(0.35, -0.3, 0.0), (0.4, -0.1, -0.2)]
 
@@ -45,6 +46,14 @@ def test_an_arm_that_would_fall_at_rest_is_left_holding_there(tmp_path, seeker):
     assert (summary.fault, summary.parked, bench.verdict.violations) == (None, False, [])
     assert bench.record.enabled[-1].all()
     assert bench.record.position[-1, 3] == pytest.approx(1.0, abs=0.01)
+
+
+def test_a_policy_whose_range_leaves_out_the_rest_pose_does_not_drop_the_arm(tmp_path):
+    bent = changed(load_arm("openarm"), joints={"joint4": {"rest": 0.8, "limits": {"lower": 0.7}}})
+    policy = write_policy(tmp_path / "bent.onnx", contract=as_source(bent, None).contract)
+    bench = Bench("openarm", tmp_path, policy=policy)
+    assert (bench.run(episodes=0).parked, bench.verdict.violations) == (False, [])
+    bench.assert_holding()
 
 
 def test_an_arm_with_brakes_is_driven_and_parked(tmp_path, fr3_policy_file):

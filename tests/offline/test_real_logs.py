@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
+from robopg.arm import load_arm
 from robopg.logs import LogMapping, read_recordings
+from robopg.offline import fit, resimulate
 from robopg.offline.audit import commands_are_states, lag
 from robopg.offline.inspecting import audit
+from robopg.settings import read_toml
 
 ROOT = Path(__file__).parents[2]
 LOGS, MAPPINGS = ROOT.parent / "shared/logs", ROOT / "examples/mappings"
@@ -320,3 +323,14 @@ def test_a_bare_ros_2_bag(suffix):
     assert (result.rows, result.duration_s, result.rate_hz) == approx((727, 24.2001, 30), abs=1e-4)
     assert (log.runs[0].position.time[0], result.by_joint["fer_joint2"].peak_torque) == approx((0, 32.39), abs=0.005)
     assert (len(found(result, "no_commands")), log.cut_short, len(log.notes)) == (1, False, 1)
+
+
+def test_a_fit_on_one_motion_of_a_real_so101_beats_the_per_joint_model_on_the_others():
+    """That model gets 0.0137 and 0.0204 rad."""
+    names = dict(
+        zip(load_arm("so101").joints, ("Rotation", "Pitch", "Elbow", "Wrist_Pitch", "Wrist_Roll"), strict=True)
+    )
+    mapping = LogMapping.parse(read_toml(MAPPINGS / "two_tables.toml") | {"joints": names}, "")
+    arm = fit(LOGS / "so101_sysid_csv/random_waypoints", "so101", mapping=mapping).details.arm
+    assert resimulate(LOGS / "so101_sysid_csv/fast_transitions", arm, mapping).rms < 0.0137
+    assert resimulate(LOGS / "so101_sysid_csv/lissajous_pattern", arm, mapping).rms < 0.0204
