@@ -12,6 +12,8 @@ from robopg.logs.naming import Meaning, is_part, joint_key, joint_name, looks_li
 from robopg.logs.sheet import Contents, Sheet, UnmappedError, listed
 from robopg.settings import suggestion
 
+_POINT = r"(?i)(?:goal|target)[\W_]?(?:pos|position)?[\W_]?\d"
+
 
 class Column(NamedTuple):
     sheet: Sheet
@@ -128,6 +130,8 @@ def _belongs(family: list[Column], position: list[Column]) -> bool:
         return len(position) == 1
     if all(key.isdecimal() for key in keys) and (len(keys) == len(numbered) or is_part(family[0].name)):
         return len(keys) == len(numbered)
+    if keys in ({"0", "1", "2"}, {"1", "2", "3"}) and re.fullmatch(_POINT, family[0].name):
+        return False
     return bool(keys & joints)
 
 

@@ -126,8 +126,9 @@ def meaning(name: str, topic: str = "") -> Meaning:
 def _parted(name: str) -> tuple[str, list[str], bool]:
     """The joint's name, the words that tell the signal, and whether any says that it is not a joint's at all."""
     name = re.sub(r"(?i)\b(d?q|tau_j|theta)_d(?![a-z])", r"\1_des", name)  # libfranka's spelling
+    name = re.sub(r"(?i)^(d?q_?\d+)_d$", r"\1_des", name)
     joint, words, kept = "", [], 0
-    for found in _WORD.finditer(name):
+    for found in _WORD.finditer(re.sub(r"(/\w*wrist)_angle", r"\1______", name)):  # ALOHA has a joint of that name
         if found[0].lower() in _ROLES:
             words.append(found[0].lower())
             joint, kept = joint + name[kept : found.start()].rstrip(" _./-:"), found.end()

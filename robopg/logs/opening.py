@@ -45,7 +45,9 @@ def each_recording(paths: Paths, mapping: MappingSource = None) -> Iterator[Reco
         for log in logs:
             try:
                 if log != path and log.is_file() and names_commands(log.stem):
-                    raise UnmappedError(f"{log} is named as commands alone: a mapping can pair it with measurements.")
+                    raise UnmappedError(
+                        f"{log}: it is named as commands alone. A mapping can pair it with measurements."
+                    )
                 recording = _read(log, mapping, alone=log == path)
             except UnmappedError as error:
                 others[log] = error

@@ -46,7 +46,9 @@ def plan(contents: Contents, mapping: LogMapping, names: tuple[str, ...] | None,
             chosen[name] = narrowed("command_velocity" if getattr(source, "integrate", False) else name, chosen[name])
     taken = {(id(column.sheet), column.name) for each in chosen.values() for column in each}
     free = [column for column in columns if (id(column.sheet), column.name) not in taken]
-    free = [column for column in free if column.name not in (mapping.time, mapping.episode, RUN)]
+    clocks = {time_column(sheet, commanded) for sheet in contents.sheets for commanded in (False, True)}
+    marks = {mapping.time, mapping.episode, RUN, *(name for name in clocks if name and "/" not in name)}
+    free = [column for column in free if column.name not in marks]
     if mapping.position and mapping.position.file:
         free = [column for column in free if column.sheet.file == mapping.position.file]
     for name in SIGNALS:

@@ -301,3 +301,45 @@ def test_our_own_logs_need_no_extra():
         "assert robopg.offline.inspect('tests/stored/log-1.mcap').rows == 2323"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_numbered_point_is_no_command_of_the_first_three_joints(tmp_path):
+    content = text("time,q0,q1,q2,q3,q4,q5,goal_0,goal_1,goal_2", [TIME, POSITION, POSITION, COMMAND])
+    log = read(written(tmp_path / "log.csv", content))
+    assert (log.runs[0].command, log.unused) == (None, ("goal_0", "goal_1", "goal_2"))
+
+
+def test_desired_positions_may_end_in_d(tmp_path):
+    assert_whole(read(written(tmp_path / "log.csv", f"time,q1,q2,q3,q1_d,q2_d,q3_d\n{BODY}")))
+
+
+def test_a_vectors_part_keeps_the_name_that_aloha_gives_it(tmp_path):
+    names = ("waist", "wrist_angle", "wrist_rotate")
+    header = ",".join(f"{vector}/{name}" for vector in ("observation.state", "action") for name in names)
+    assert read(written(tmp_path / "log.csv", f"time,{header}\n{BODY}")).joints == names
+
+
+def test_two_clocks_named_t_are_not_a_joint(tmp_path):
+    np.savez(tmp_path / "log.npz", t=TIME, qpos=POSITION, t_cmd=TIME[::2], ctrl=COMMAND[::2])
+    (run,) = read(tmp_path / "log.npz").runs
+    assert_array_equal(run.position.value, POSITION)
+    assert_array_equal(run.command.time, TIME[::2])
+
+
+def test_the_last_state_may_have_no_action(tmp_path):
+    np.savez(tmp_path / "log.npz", time=TIME + 5, qpos=POSITION, actions=COMMAND[:-1])
+    (run,) = read(tmp_path / "log.npz").runs
+    assert_array_equal(np.column_stack(run.command), np.column_stack([TIME + 5, COMMAND])[:-1])
+
+
+@pytest.mark.parametrize("clock", [{"dt": 0.01}, {"t": TIME.reshape(2, -1)}, {"t": TIME[: ROWS // 2]}])
+def test_arrays_may_have_an_axis_of_episodes(tmp_path, clock):
+    np.savez(tmp_path / "log.npz", qpos=POSITION.reshape(2, -1, 3), actions=COMMAND.reshape(2, -1, 3), **clock)
+    _, second = read(tmp_path / "log.npz").episodes
+    assert_array_equal([second.position.value, second.command.value], [POSITION[ROWS // 2 :], COMMAND[ROWS // 2 :]])
+    assert_allclose(np.diff(second.position.time), 0.01)
+
+
+def test_points_for_each_link_are_not_episodes(tmp_path):
+    np.savez(tmp_path / "log.npz", t=TIME, q=POSITION, cmd=COMMAND, link_pos=np.zeros((ROWS, 40, 3)))
+    assert_whole(read(tmp_path / "log.npz"))
