@@ -1,7 +1,7 @@
 """replay, fit and rank."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,6 +13,8 @@ from robopg.errors import InputError, RobopgError
 
 if TYPE_CHECKING:
     from robopg.logs import LogMapping
+
+_MOST_TOLD = 20
 
 
 @reads_logs
@@ -37,7 +39,7 @@ def replay(
     else:
         raise InputError("Give a --policy to run on the logged states, or an --arm to simulate, or both.")
     write(result)
-    show(result.model_dump(), as_json)
+    _show(result.model_dump(), as_json)
 
 
 @reads_logs
@@ -57,11 +59,11 @@ def fit(
         result = fit(logs, arm, out, mapping=mapping, progress=progress)
     write(result)
     lines = [
-        f"{it.name} = {it.value:.4g} {it.unit}, {it.interval[0]:.4g} to {it.interval[1]:.4g}"
+        f"{it.name} = {it.value:.4g}{it.unit and ' '}{it.unit}, {it.interval[0]:.4g} to {it.interval[1]:.4g}"
         for it in result.parameters
     ]
     readable = {} if as_json else {"parameters": lines, "undetermined": ", ".join(result.undetermined) or None}
-    show(result.model_dump() | readable | {"out": out}, as_json)
+    _show(result.model_dump() | readable | {"out": out}, as_json)
 
 
 @reads_logs
@@ -91,6 +93,29 @@ def rank(
         f"stopped by the driver {it.fault_rate:.0%}"
         for it in result.ranking
     ]
-    show(result.model_dump() | ({} if as_json else {"ranking": lines}), as_json)
+    _show(result.model_dump() | ({} if as_json else {"ranking": lines}), as_json)
     if failed := [it.policy for it in result.ranking if it.passes is False]:
         raise RobopgError(f"Not surely at {threshold:.0%} success or more: {', '.join(failed)}.")
+
+
+def _show(result: dict[str, Any], as_json: bool) -> None:
+    show(result if as_json else _in_words(result), as_json)
+
+
+def _in_words(result: dict[str, Any]) -> dict[str, Any]:
+    words: dict[str, Any] = {}
+    for name, value in result.items():
+        if name == "simulation" and value:
+            own = [note for note in value["notes"] if note not in result["notes"]]
+            words |= {f"simulation {key}": each for key, each in _in_words(value | {"notes": own}).items()}
+        elif name in ("parted", "set_aside"):
+            form = "{names} from {start:.2f} to {end:.2f} s in {log}, run {run}"
+            words[name] = [form.format(names=", ".join(each["joints"]), **each) for each in value[:_MOST_TOLD]]
+            words[name] += [f"and {len(value) - _MOST_TOLD} more"] * (len(value) > _MOST_TOLD)
+        elif name == "rms_by_joint":
+            words[name] = ", ".join(f"{joint} {error:.2g}" for joint, error in value.items())
+        elif "interval" in name:
+            words[name] = "{:.4g} to {:.4g}".format(*value)
+        else:
+            words[name] = list(value) if isinstance(value, tuple) else value
+    return words

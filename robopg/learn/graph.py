@@ -53,7 +53,7 @@ def model(agent: Agent, contract: Contract) -> onnx.ModelProto:
 
 
 def _observed(agent: Agent) -> dict[str, str]:
-    if not agent.run.normalise:
+    if not agent.run.normalise or not agent.weights["observation.count"]:  # a very short run has none yet
         return {}
     mean, scale = normaliser.shift_and_scale(agent.weights, "observation")
     return {OBSERVED_KEY: json.dumps([mean.tolist(), (1 / scale).tolist()])}

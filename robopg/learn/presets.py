@@ -62,7 +62,10 @@ def resumed(header: Header, given: Mapping[str, Any]) -> Run:
         given.get("arm", "").lower() == run.arm.lower() and run.arm.lower() in built_in_arms()
     )  # it may have changed since
     if "arm" in given and not built_in and (control is None or load_arm(given["arm"]) != control.arm):
-        raise InputError(f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps.")
+        raise InputError(
+            f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps. "
+            "Leave the arm out to go on with that one."
+        )
     asked = Run.parse(merged(run.model_dump(), given), "train")
     asked = asked.model_copy(update={"env": asked.env and plain_id(asked.env), "arm": run.arm})
     for name, value in asked:

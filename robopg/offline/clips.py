@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arrays import Floats, Integers
+from robopg.arrays import Bools, Floats, Integers
 from robopg.bus import protocol_of
 from robopg.logs.recording import Recording, Signal, Trace
 
 LONGEST_DELAY = 0.25
 SETTLING = 0.25
 """A clip's start is known only roughly, so this much of it is not compared, s."""
+_PAUSE = 0.5
+"""After this long with no measurement, nothing says what the arm did or was told, s."""
 
 
 class Clip(NamedTuple):
@@ -28,13 +30,32 @@ def cut(recordings: Sequence[Recording], seconds: float) -> Iterator[Clip]:
     """Of at most that length. Neighbours overlap by `SETTLING`, so that no measurement between them is left out."""
     for recording in recordings:
         for run in recording.runs:
-            if run.command is None or not (len(run.command.time) and len(run.position.time)):
+            if run.command is None or not is_whole(run):
                 continue
-            first = max(np.nanmin(run.command.time), np.nanmin(run.position.time)) + SETTLING
-            last = np.nextafter(np.nanmax(run.position.time), np.inf)
-            if last - first >= SETTLING:
-                edges = np.linspace(first, last, max(1, int(np.ceil((last - first) / seconds))) + 1).tolist()
-                yield from (Clip(recording, run, a - SETTLING, b) for a, b in pairwise(edges))
+            begun = np.nanmin(run.command.time)
+            for number, (start, end) in enumerate(unpaused(run.position)):
+                # After a pause, the commands that are still under way were not logged.
+                first, last = max(begun, start + LONGEST_DELAY * (number > 0)) + SETTLING, np.nextafter(end, np.inf)
+                if last - first >= SETTLING:
+                    edges = np.linspace(first, last, max(1, int(np.ceil((last - first) / seconds))) + 1).tolist()
+                    yield from (Clip(recording, run, a - SETTLING, b) for a, b in pairwise(edges))
+
+
+def sampled(signal: Signal | None) -> Bools:
+    """Whether each column has any sample."""
+    return np.zeros(1, bool) if signal is None else np.asarray(np.isfinite(signal.value).any(axis=0))
+
+
+def is_whole(run: Trace) -> bool:
+    """Whether every joint is both measured and commanded in it."""
+    return bool(sampled(run.position).all() and sampled(run.command).all())
+
+
+def unpaused(signal: Signal) -> list[tuple[float, float]]:
+    """The first and last time of each stretch between its pauses."""
+    time = np.sort(signal.time[np.isfinite(signal.time)])
+    first, last = np.diff(time, prepend=-np.inf) > _PAUSE, np.diff(time, append=np.inf) > _PAUSE
+    return list(zip(time[first].tolist(), time[last].tolist(), strict=True))
 
 
 def held_means(signal: Signal, edges: Floats) -> Floats:

@@ -9,6 +9,7 @@ from robopg.errors import InputError
 from robopg.logs import MappingSource, Recording, each_recording, on_arm
 from robopg.logs.opening import Paths
 from robopg.offline.audit import commands_are_states
+from robopg.offline.clips import is_whole, sampled
 
 _PAST_THE_STOP, _RARELY = 0.2, 0.05
 
@@ -26,20 +27,22 @@ def commanded(recordings: Sequence[Recording], arm: Arm) -> tuple[list[Recording
     notes = [f"{recording.path} {cause}" for recording, cause in zip(recordings, causes, strict=True) if cause]
     if all(causes):
         raise InputError(notes[0])
-    return [each for each, cause in zip(recordings, causes, strict=True) if not cause], [
-        f"Left out: {n}" for n in notes
-    ]
+    usable = [each for each, cause in zip(recordings, causes, strict=True) if not cause]
+    for each in usable:
+        if lacking := sum(not is_whole(run) for run in each.runs):
+            notes.append(f"{each.path} lacks a joint's position or command in {lacking} of its {len(each.runs)} runs.")
+    return usable, [f"Left out: {note}" for note in notes]
 
 
 def _unusable(recording: Recording, arm: Arm) -> str | None:
-    commands = [run.command.value for run in recording.runs if run.command is not None and len(run.command.time)]
-    if not commands:
+    if not any(sampled(run.command).any() for run in recording.runs):
         return (
             "has no commanded positions to simulate or fit on. If it has them under another name, say so in a mapping."
         )
-    for column, name in enumerate(arm.joints):
-        if not all(np.isfinite(values[:, column]).any() for values in commands):
-            return f"has no commanded positions for {name}."
+    if not any(map(is_whole, recording.runs)):
+        run = next(run for run in recording.runs if sampled(run.command).any())
+        kind, signal = ("commanded", run.command) if sampled(run.position).all() else ("measured", run.position)
+        return f"has no {kind} positions for {list(arm.joints)[sampled(signal).argmin()]}."
     if commands_are_states(recording):
         return "has no real commands to simulate or fit on: they are only copies of its measurements."
     if recording.arm and not all(np.allclose(recording.arm.column(gain), arm.column(gain)) for gain in ("kp", "kd")):

@@ -12,7 +12,7 @@ from robopg.arrays import Bools, Floats
 from robopg.errors import InputError
 from robopg.logs.recording import Recording
 from robopg.offline.blocked import Stretch, blocked, merged_stretches
-from robopg.offline.clips import Clip, Clips, cut, gathered
+from robopg.offline.clips import SETTLING, Clip, Clips, cut, gathered
 from robopg.offline.estimation import Estimate, Estimator
 from robopg.offline.fitted_arm import changes
 from robopg.offline.parameters import Parameters
@@ -22,6 +22,7 @@ from robopg.simulate.traits import Traits, declared_traits
 
 _CLIP, _MOST_CLIPS, _HELD_OUT = 3.0, 64, 4
 """Seconds in a clip; how many of them are used, those with the most motion; and one in how many is kept apart."""
+_SHORTEST = 10.0
 _STILL = 0.05
 _OF_MOTION = "kd", "armature", "damping"
 """A joint whose command never moves further than that, rad, shows nothing of these."""
@@ -106,9 +107,10 @@ def identify(
 def _liveliest(recordings: Sequence[Recording], arm: Arm) -> list[Clip]:
     """Each joint in turn takes the next few clips in which it moves most: the work has a bound, and misses no joint."""
     clips = list(cut(recordings, _CLIP))
-    if len(clips) < _HELD_OUT:
+    if sum(clip.end - clip.start - SETTLING for clip in clips) + SETTLING < _SHORTEST:
         raise InputError(
-            f"{recordings[0].path} is too short: a fit takes {_HELD_OUT * _CLIP:g} s, and is better with two minutes."
+            f"{recordings[0].path} is too short: a fit takes {_SHORTEST:g} s, and is better with two minutes. "
+            "A quarter of a second after each start or pause does not count."
         )
     moments: dict[Any, list[Floats]] = {}
     for clip in clips:

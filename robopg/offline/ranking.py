@@ -1,7 +1,7 @@
 """`robopg rank`: which policy to run on the logged arm, and how far to trust that answer."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, InstanceOf
 
-from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arm import Arm, ArmSource, Box, load_arm
 from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.logs import MappingSource
@@ -82,11 +82,18 @@ def rank(
         raise InputError(
             f"rank takes 1 to {_MOST_POLICIES} policies, 1 to {_MOST_EPISODES} episodes, and a seed from 0."
         )
-    files, recordings = [_checked(name, arm) for name in names], of_arm(logs, mapping, arm)
+    files, boxes = zip(*(_checked(name, arm) for name in names), strict=True)
+    recordings = of_arm(logs, mapping, arm)
     usable, notes = commanded(recordings, arm)
+    starts, goals, logged = episodes_of(recordings, arm, episodes, seed)
+    inside = np.array([box.contains(goals) for box in boxes])
+    if logged and not inside.any():
+        raise InputError(
+            f"No logged goal, such as {goals[0].round(3).tolist()} m, is in a region that a policy was trained on. "
+            "Check the goal's unit and base in the mapping, or leave it out to use the task's own."
+        )
     found = identify(usable, arm, lambda share: report(share / 2))
     fit = summarised(found, notes + [note for each in recordings for note in each.notes])
-    starts, goals, logged = episodes_of(recordings, arm, episodes, seed)
     trials = Trials(arm, found.plausible_arms(ARMS, np.random.default_rng([seed, 2])), starts, goals, seed)
     results = []
     for result in _run(files, trials, cluster):
@@ -97,7 +104,12 @@ def rank(
     if too_poor:
         notes.insert(0, "The fit is too poor to tell the best policies apart. Record more with: robopg drive --excite")
     if not logged:
-        notes.append("The logs have no goals, so the task's own were used.")
+        notes.append("The logs have no goals that stand still, so the task's own were used.")
+    notes += [
+        f"{name} was not trained where {outside} of the goals lie. A driver refuses those, so they count as failed."
+        for name, outside in zip(names, (~inside).sum(axis=1), strict=True)
+        if outside
+    ]
     return Ranking(
         ranking=predictions,
         fit_too_poor=too_poor,
@@ -112,17 +124,18 @@ def rank(
     )
 
 
-def _checked(name: str, arm: Arm) -> bytes:
+def _checked(name: str, arm: Arm) -> tuple[bytes, Box]:
+    """The policy's file, and where it takes goals."""
     policy = Policy(name)
     try:
-        policy.contract.driven_section()
+        _, task = policy.contract.driven_section()
         policy.contract.on_arm(arm)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-    return policy.path.read_bytes()
+    return policy.path.read_bytes(), task.box
 
 
-def _run(files: list[bytes], trials: Trials, cluster: str | None) -> Iterator[Outcomes]:
+def _run(files: Sequence[bytes], trials: Trials, cluster: str | None) -> Iterator[Outcomes]:
     job = partial(outcomes, trials=trials)
     if cluster is None:
         with ThreadPoolExecutor(os.cpu_count()) as threads:

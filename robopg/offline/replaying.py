@@ -1,6 +1,7 @@
 """A policy on logged states: a regression check, which says whether it acts as the logged one did, not how well."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,9 +14,11 @@ from robopg.arm import Arm, ArmSource, load_arm
 from robopg.arrays import Floats
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
-from robopg.logs import MappingSource, each_recording, on_arm, read_log
+from robopg.logs import LogMapping, MappingSource, each_recording, on_arm, read_log
+from robopg.logs.finding import logs_in
 from robopg.logs.layout import SUFFIX
 from robopg.logs.opening import Paths
+from robopg.logs.sheet import UnmappedError, listed
 from robopg.offline.evidence import check_range, of_arm
 from robopg.offline.situations import Situations, is_drive_log, of_drive, of_recording
 from robopg.policy import Policy
@@ -74,13 +77,17 @@ def replay(log: Paths, policy: str | Path, *, arm: ArmSource | None = None, mapp
     network, notes, paths = Policy(policy), list[str](), [log] if isinstance(log, str | Path) else list(log)
     spec, given = network.contract.driven_section()[0], None if arm is None else load_arm(arm)
     columns, answered, same_policy, logged_arm = [np.empty((5, 0))], 0, True, spec.arm
-    for situations in (each for path in paths for each in _situations(Path(path), network, given, mapping, notes)):
+    logs, step = [log for path in paths for log in _logs(Path(path), notes)], None
+    for situations in (each for path in logs for each in _situations(path, network, given, mapping, notes)):
+        if step is None or situations.arm is not logged_arm:
+            step = _step(situations, network)
         answered, logged_arm = answered + len(situations.time), situations.arm
         same_policy &= situations.digest == network.digest
-        columns += _compared(situations, network)
+        columns += _compared(situations, step, network)
     each, named = Decisions(*np.hstack(columns)), ", ".join(map(str, paths))
     if not answered:
-        raise InputError(f"{named} has nothing to replay: the policy answered no request in it, or it is too short.")
+        cause = notes[-1] if notes and step is None else "the policy answered no request in it, or it is too short."
+        raise InputError(f"{named} has nothing to replay: {cause}")
     if not len(each.clipped):
         raise InputError(f"{named} has nothing to replay: all of its motion is outside this policy's limits.")
     compared, strange = np.isfinite(each.largest_error), each.term[each.deviation > UNFAMILIAR].astype(int)
@@ -95,18 +102,26 @@ def replay(log: Paths, policy: str | Path, *, arm: ArmSource | None = None, mapp
         unfamiliar_fraction=None if network.observed is None else len(strange) / len(each.clipped),
         unfamiliar_term=spec.observation[np.bincount(strange).argmax()].kind if len(strange) else None,
         same_policy=same_policy,
-        simulation=_simulation(paths, given or logged_arm, mapping, notes),
+        simulation=_simulation(logs, given or logged_arm, mapping, notes),
         notes=tuple(dict.fromkeys(notes)),
         each=each,
     )
 
 
+def _logs(path: Path, notes: list[str]) -> list[Path]:
+    """Of a folder that has drives' logs, only those are read."""
+    if not path.is_dir() or not (drives := list(filter(is_drive_log, sorted(path.glob(f"*{SUFFIX}"))))):
+        return [path]
+    with suppress(OSError):
+        if others := [other.relative_to(path) for other in sorted({*logs_in(path, LogMapping())} - {*drives})]:
+            notes.append(f"Left out {listed(others)}: only the drives' logs in {path} are read.")
+    return drives
+
+
 def _situations(
     path: Path, policy: Policy, arm: Arm | None, mapping: MappingSource, notes: list[str]
 ) -> Iterator[Situations]:
-    """Of a folder that has drives' logs, only those are read."""
-    spec = policy.contract.arm_section()[0]
-    drives = list(filter(is_drive_log, sorted(path.glob(f"*{SUFFIX}")) if path.is_dir() else [path]))
+    spec, drives = policy.contract.arm_section()[0], [path] * is_drive_log(path)
     for recording in () if drives else each_recording(path, mapping):
         if is_drive_log(recording.path):
             drives.append(recording.path)
@@ -122,13 +137,16 @@ def _situations(
             yield of_drive(log)
 
 
-def _compared(situations: Situations, policy: Policy) -> Iterator[Floats]:
-    """The fields of `Decisions`, in batches."""
-    spec = policy.contract.arm_section()[0]
+def _step(situations: Situations, policy: Policy) -> ControlStep:
     try:
-        step = ControlStep(spec, policy.contract.on_arm(situations.arm))
+        return ControlStep(policy.contract.arm_section()[0], policy.contract.on_arm(situations.arm))
     except InputError as error:
         raise InputError(f"{situations.path}: {error}") from error
+
+
+def _compared(situations: Situations, step: ControlStep, policy: Policy) -> Iterator[Floats]:
+    """The fields of `Decisions`, in batches."""
+    spec = step.spec
     if missing := sorted(spec.inputs.keys() - situations.states.inputs.keys()):
         raise InputError(f"The policy needs the inputs {missing}, which {situations.path} does not have.")
     rows = np.flatnonzero(step.envelope.admits(situations.states.command))
@@ -146,14 +164,20 @@ def _compared(situations: Situations, policy: Policy) -> Iterator[Floats]:
         yield np.array([*errors_part, clipped.mean(axis=1), scores.max(axis=1), terms[scores.argmax(axis=1)]])
 
 
-def _simulation(paths: Paths, arm: Arm, mapping: MappingSource, notes: list[str]) -> Any:
+def _simulation(logs: list[Path], arm: Arm, mapping: MappingSource, notes: list[str]) -> Any:
     if find_spec("mujoco") is None or find_spec("gymnasium") is None:
         notes.append("The commands were not simulated: that takes robopg's sim extra.")
         return None
     from robopg.offline.resimulation import resimulated
 
     try:
-        return resimulated(of_arm(paths, mapping, arm), arm)
+        recordings = []
+        for log in logs:
+            try:
+                recordings += of_arm(log, mapping, arm)
+            except UnmappedError as error:  # as a drive that ended before its first tick
+                notes.append(f"Not simulated: {error}")
+        return resimulated(recordings, arm) if recordings else None
     except InputError as error:
         notes.append(f"The commands were not simulated: {error}")
         return None

@@ -70,7 +70,9 @@ def resimulated(recordings: Sequence[Recording], arm: Arm) -> Resimulation:
             log, position = str(clips.clips[int(by_clip.argmax())].recording.path), measured.position[rows]
             worst = Motions(log, clips.times(arm)[rows], measured.command[rows], position, position + errors[rows])
     if worst is None or not counts.any():
-        raise InputError(f"{recordings[0].path} is too short to simulate.")
+        raise InputError(
+            f"{recordings[0].path} is too short to simulate, or all pauses. Look at it with: robopg inspect"
+        )
     return Resimulation(
         rms=(squares.sum() / counts.sum()) ** 0.5,
         rms_by_joint=dict(zip(arm.joints, np.sqrt(squares / np.maximum(counts, 1)).tolist(), strict=True)),

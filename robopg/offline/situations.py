@@ -18,11 +18,11 @@ from robopg.logs import Log, Recording, Signal, Trace
 from robopg.logs.container import McapFile
 from robopg.logs.layout import TOPICS
 from robopg.offline.audit import commands_are_states
+from robopg.offline.clips import sampled, unpaused
 from robopg.wire.generated.log_pb2 import LogSetup
 
 HINDSIGHT = 1.0
 """With no goal in the log, the goal is where the tool was this much later, s."""
-_LONGEST = 24 * 3600.0
 
 
 class Situations(NamedTuple):
@@ -68,16 +68,25 @@ def of_drive(log: Log) -> Situations:
 
 def of_recording(recording: Recording, spec: ControlSpec, arm: Arm, notes: list[str]) -> Iterator[Situations]:
     """One for each episode, at the policy's rate. The logged action is the one that gives the commands' speed."""
-    commanded = all(each.command for each in recording.episodes) and not commands_are_states(recording)
-    if not commanded:
-        notes.append(f"{recording.path} has no real commands, so no action to compare with.")
+    real = not commands_are_states(recording)
     if not all(GOAL in each.inputs for each in recording.episodes):
         notes.append(f"{recording.path} has no goal, so the goal is where the tool was {HINDSIGHT:g} s later.")
     for episode in recording.episodes:
-        first, last = np.nanmin(episode.position.time), np.nanmax(episode.position.time)
-        if last - first > _LONGEST:
-            raise InputError(f"{recording.path}: an episode lasts {last - first:.3g} s, over a day. Check --time-unit.")
-        time = np.arange(first, last - 2 * spec.period, spec.period)
+        if not (measured := sampled(episode.position)).all():
+            notes.append(
+                f"Left out what {recording.path} has with no position of {list(arm.joints)[measured.argmin()]}."
+            )
+            continue
+        if not (commanded := real and sampled(episode.command).all()):
+            notes.append(f"Where {recording.path} has no real commands, there is no action to compare with.")
+        # A command's speed is taken over the period before, which after a pause was not logged.
+        stretches = enumerate(unpaused(episode.position))
+        time = np.concatenate(
+            [
+                np.arange(first + spec.period * (n > 0), last - 2 * spec.period, spec.period)
+                for n, (first, last) in stretches
+            ]
+        )
         target = episode.command if commanded and episode.command else episode.position
         lead = (spec.timing.delay - 1) * arm.tick
         before, now, after = (target.at(time + lead + shift) for shift in (-spec.period, 0, spec.period))

@@ -13,7 +13,7 @@ from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
 from robopg.control.reach import GOAL, Goals, Reach
 from robopg.control.straying import PERSISTENCE, Straying
-from robopg.logs import Recording
+from robopg.logs import Recording, Trace
 from robopg.offline.situations import latest
 from robopg.policy import Policy
 from robopg.simulate.reach import POLICY_RATE, ReachVectorEnv
@@ -21,6 +21,8 @@ from robopg.simulate.traits import Traits
 
 _NEW_GOAL = 0.01
 """A goal that jumps further than this within an episode begins another attempt, m."""
+_HELD = 0.5
+"""It must then stand for this long, s."""
 
 
 class Trials(NamedTuple):
@@ -47,12 +49,9 @@ def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int)
     rng, envelope = np.random.default_rng([seed, 1]), Envelope(arm)
     starts, goals = [], []
     for episode in (episode for recording in recordings for episode in recording.episodes if GOAL in episode.inputs):
-        times = np.array([np.nanmin(episode.position.time)])
-        goal = episode.inputs[GOAL]
-        changes = goal.time[1:][(np.diff(goal.value[:, :3], axis=0) ** 2).sum(axis=1) > _NEW_GOAL**2]
-        times = np.concatenate([times, changes[changes > times[0]]])
+        times = _attempts(episode)
         starts.append(episode.position.at(times))
-        goals.append(latest(goal, times).value)
+        goals.append(latest(episode.inputs[GOAL], times).value)
     if starts and len(
         usable := np.flatnonzero(np.isfinite(np.hstack([np.vstack(starts), np.vstack(goals)])).all(axis=1))
     ):
@@ -65,6 +64,18 @@ def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int)
     poses = np.clip(poses[np.isfinite(poses).all(axis=1)], envelope.lowest, envelope.highest)
     poses = poses[arm.goal_box.contains(Kinematics(arm).tool(poses)) & (envelope.room(poses) >= 0).all(axis=1)]
     return rng.choice(poses, most) if len(poses) else drawn.sample(most, rng)[1], drawn.sample(most, rng)[0], False
+
+
+def _attempts(episode: Trace) -> Floats:
+    """When a goal is set that then stands still. An arm is near a moving one already, so any policy would reach it."""
+    goal, first, last = episode.inputs[GOAL], np.nanmin(episode.position.time), np.nanmax(episode.position.time)
+    time = np.union1d([first], goal.time[(goal.time > first) & (goal.time <= last)])
+    point = latest(goal, time).value
+    rows = np.r_[0, 1 + np.flatnonzero(np.linalg.norm(np.diff(point, axis=0), axis=1) > _NEW_GOAL)]
+    drift = np.linalg.norm(np.maximum.reduceat(point, rows) - np.minimum.reduceat(point, rows), axis=1)
+    held = (np.diff(time[rows], append=last) >= _HELD) | (len(rows) == 1)
+    sudden = np.r_[True, True, held[1:]][: len(rows)]  # not the last of a run of jumps
+    return time[rows[held & sudden & (drift <= 2 * _NEW_GOAL)]]
 
 
 def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
@@ -89,4 +100,4 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
         astray = (astray + spec.period) * strays
         fault |= astray >= PERSISTENCE
     success = info["is_success"] & ~fault & own_task.box.contains(goal)  # a driver refuses a goal outside that
-    return Outcomes(*(part.reshape(shape) for part in (success, returns, fault)))
+    return Outcomes(success.reshape(shape), returns.reshape(shape), fault.reshape(shape))

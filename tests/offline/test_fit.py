@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from robopg.arm import load_arm
+from robopg.cli import main
 from robopg.errors import InputError
 from robopg.learn.presets import given_settings, with_preset
 from robopg.logs import LogMapping, Signal
@@ -73,6 +76,35 @@ def test_a_blocked_stretch_is_set_aside_and_does_not_bend_the_fit(tmp_path, arm)
     assert resimulate(write_log(tmp_path / "free.csv", TIME, free), result.details.arm, RADIANS).rms < 1e-3
 
 
+def test_a_pause_in_the_recording_is_not_simulated(tmp_path, arm):
+    """The arm goes on for 2 s unrecorded; and one row has a stamp that was never set."""
+    kept = (TIME < 10) | (TIME > 12)
+    time, commands = np.r_[0, TIME[kept][1:] + 1.7e9], command(TIME + 0.005)[kept]
+    paused = write_log(tmp_path / "paused.csv", TIME[kept], lifting(TIME)[kept], commands)
+    assert resimulate(paused, arm, RADIANS).rms_by_joint["lift"] < 1e-3
+    assert resimulate(write_log(paused, time, lifting(TIME)[kept], commands), arm, RADIANS).rms_by_joint["lift"] < 1e-3
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_an_episode_that_lacks_a_joint_is_passed_over(tmp_path, arm, lost):
+    lift = np.array([lifting(TIME), command(TIME + 0.005)])
+    lift[lost, TIME >= 18] = np.nan
+    log, halves = write_log(tmp_path / "log.csv", TIME, *lift), LogMapping(unit="rad", episode_starts=(0, 18))
+    result = resimulate(log, arm, halves)
+    assert max(result.rms_by_joint.values()) < 1e-3
+    assert any("1 of its 2 runs" in note for note in result.notes)
+
+
+def test_without_json_a_simulation_is_told_in_words(tmp_path, arm, monkeypatch, capsys):
+    log = write_log(tmp_path / "log.csv", TIME, lifting(TIME) + 0.2 * (abs(TIME - 5) < 1))
+    monkeypatch.setattr(sys, "argv", ["robopg", "replay", str(log), f"--arm={arm}", "--unit=rad"])
+    with pytest.raises(SystemExit):
+        main()
+    lines = capsys.readouterr().out.splitlines()
+    assert f"parted: lift from 3.76 to 6.24 s in {log}, run 0" in lines
+    assert not set("{}()") & set("".join(lines))
+
+
 def test_a_fit_that_is_worse_on_held_out_clips_changes_nothing(tmp_path, arm):
     first = fit(write_log(tmp_path / "log.csv", TIME, lifting(TIME)), arm, mapping=RADIANS)
     apart = np.any([(it.start < TIME) & (it.end > TIME) for it in first.details.held_out.clips], axis=0)
@@ -87,7 +119,8 @@ def test_a_fit_that_is_worse_on_held_out_clips_changes_nothing(tmp_path, arm):
     [
         (lambda angle: (TIME, angle, np.roll(angle, -1)), "only copies of its measurements"),
         (lambda angle: (TIME, 0 * angle + 0.1, 0 * angle), "never told to move"),
-        (lambda angle: (TIME[:300], angle[:300]), "too short"),
+        (lambda angle: (TIME[:950], angle[:950]), "too short"),
+        (lambda angle: (TIME, angle * np.nan), "no measured positions for lift"),
         (lambda angle: (TIME, np.degrees(angle), np.degrees(command(TIME))), "lift is outside pendulum's range"),
         (lambda angle: (TIME, -angle), "far from its commands most of the time"),
     ],

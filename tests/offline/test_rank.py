@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from robopg.control.reach import Goals
 from robopg.drive import drive
 from robopg.emulate import Lockstep, Mismatch
 from robopg.errors import InputError
-from robopg.logs import read_recordings
+from robopg.logs import Recording, Signal, Trace, read_recordings
 from robopg.offline import rank
 from robopg.offline.ranking import predicted
 from robopg.offline.trials import Outcomes, episodes_of
@@ -63,6 +64,38 @@ def test_starts_and_goals_are_the_logged_ones_and_an_excitation_has_no_goal(late
     assert np.abs(starts[0] - ARM.column("home")).max() < 0.02
     starts, found, logged = episodes_of(read_recordings(excited[0].log), ARM, 20, seed=0)
     assert (logged, len(np.unique(found, axis=0)), len(starts)) == (False, 20, 20)
+
+
+TIME = np.arange(300) / 50
+A, B = np.array([0.2, -0.3, 0]), np.array([0.4, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("share", "goals"),
+    [
+        (1.0 * (TIME > 3), [A, B]),
+        (np.where(abs(TIME - 3) < 0.1, np.nan, TIME > 3), [A, B]),
+        (1.0 * (TIME > 0.05), [B]),  # at first the goal of the episode before
+        (np.sin(3 * TIME) ** 2, []),
+        ((TIME / 6) ** 3, []),
+        (np.minimum(3 * TIME, 1), []),
+    ],
+)
+def test_only_a_goal_that_is_set_and_stands_still_is_one_to_reach(share, goals):
+    """The arm is at a moving goal all the time, so any policy would reach that."""
+    position = Signal(TIME, np.tile(ARM.column("home"), (len(TIME), 1)))
+    runs = (Trace(position, inputs={"goal": Signal(TIME, A + np.outer(share, B - A))}),)
+    _, found, logged = episodes_of([Recording(Path("log"), "made", tuple(ARM.joints), True, runs, runs)], ARM, 4, 0)
+    assert (found.tolist() if logged else []) == np.array(goals).tolist()
+
+
+def test_goals_in_another_unit_or_frame_are_refused(tmp_path, seeker):
+    names = ",".join(f"{name}.{part}" for part in ("position", "command") for name in ARM.joints)
+    rows = "".join(f"{row / 50},{'0,0,0,1,0,0,0,' * 2}300,-100,0\n" for row in range(99))
+    (tmp_path / "log.csv").write_text(f"time,{names},x,y,z\n{rows}")
+    (tmp_path / "mapping.toml").write_text('unit = "rad"\ninputs.goal = ["x", "y", "z"]')
+    with pytest.raises(InputError, match="No logged goal"):
+        rank([seeker], tmp_path / "log.csv", "openarm", mapping=tmp_path / "mapping.toml")
 
 
 def outcome(success):
