@@ -34,7 +34,7 @@ def drive(
     speed: Annotated[float, Option(help="The share of the speed limits to use; 0.25 for a first run.")] = 1.0,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be sent, with torque left off.")] = False,
     excite: Annotated[bool, Option("--excite", help="With no policy, record a motion for robopg fit.")] = False,
-    seconds: Annotated[float, Option(help="How long --excite moves the arm.")] = 120,
+    seconds: Annotated[float | None, Option(help="How long --excite moves the arm; 120 by default.")] = None,
     seed: Seed = 0,
     yes: Annotated[bool, Option("--yes", help="Do not ask before torque goes on.")] = False,
     tls: Tls = None,
@@ -47,6 +47,8 @@ def drive(
     from robopg.cli.live import watching
     from robopg.drive import Driver
 
+    if seconds is not None and not excite:
+        raise InputError("--seconds is for --excite. A drive with a policy takes --episodes.")
     with reporting(log_format, left_out=("state", "episode")):  # `watching` shows those
         points = [parse_goal(text) for text in goals or ()]
         driver = Driver(
@@ -57,7 +59,7 @@ def drive(
             log=log,
             speed=speed,
             dry_run=dry_run,
-            excite=seconds if excite else None,
+            excite=(120 if seconds is None else seconds) if excite else None,
             listen=listen if wait else None,
             tls=tls,
             insecure=insecure,

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from robopg.arm import built_in_arms, load_arm
+from robopg.arm import Arm, built_in_arms, load_arm
 from robopg.errors import InputError
 from robopg.learn.header import Header
 from robopg.learn.run import LINEAGES, Run, algorithms_with
@@ -58,10 +58,7 @@ def with_preset(given: Mapping[str, Any]) -> Run:
 
 def resumed(header: Header, given: Mapping[str, Any]) -> Run:
     run, control = header.run, header.contract.control
-    built_in = (
-        given.get("arm", "").lower() == run.arm.lower() and run.arm.lower() in built_in_arms()
-    )  # it may have changed since
-    if "arm" in given and not built_in and (control is None or load_arm(given["arm"]) != control.arm):
+    if "arm" in given and (control is None or _but_for_ranges(load_arm(given["arm"])) != _but_for_ranges(control.arm)):
         raise InputError(
             f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps. "
             "Leave the arm out to go on with that one."
@@ -74,3 +71,8 @@ def resumed(header: Header, given: Mapping[str, Any]) -> Run:
     if asked.steps < header.progress.steps:
         raise InputError(f"steps is the total, and this run has done {header.progress.steps} already.")
     return asked
+
+
+def _but_for_ranges(arm: Arm) -> dict[str, Any]:
+    """Those of a built-in arm follow what is learnt of real ones, and a run keeps its own."""
+    return arm.model_dump(exclude={"randomisation": True, "joints": {"__all__": {"drivetrain_alternative"}}})

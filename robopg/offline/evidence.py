@@ -10,6 +10,7 @@ from robopg.logs import MappingSource, Recording, each_recording, on_arm
 from robopg.logs.opening import Paths
 from robopg.offline.audit import commands_are_states
 from robopg.offline.clips import is_whole, sampled
+from robopg.offline.compensation import with_unlogged_gravity
 
 _PAST_THE_STOP, _RARELY = 0.2, 0.05
 
@@ -22,16 +23,16 @@ def of_arm(logs: Paths, mapping: MappingSource, arm: Arm) -> list[Recording]:
 
 
 def commanded(recordings: Sequence[Recording], arm: Arm) -> tuple[list[Recording], list[str]]:
-    """Those that can be simulated, and a note on each of the others."""
+    """Those that can be simulated, and notes: on each of the others, and on what was assumed."""
     causes = [_unusable(recording, arm) for recording in recordings]
     notes = [f"{recording.path} {cause}" for recording, cause in zip(recordings, causes, strict=True) if cause]
     if all(causes):
         raise InputError(notes[0])
-    usable = [each for each, cause in zip(recordings, causes, strict=True) if not cause]
+    usable = [with_unlogged_gravity(each, arm) for each, cause in zip(recordings, causes, strict=True) if not cause]
     for each in usable:
         if lacking := sum(not is_whole(run) for run in each.runs):
             notes.append(f"{each.path} lacks a joint's position or command in {lacking} of its {len(each.runs)} runs.")
-    return usable, [f"Left out: {note}" for note in notes]
+    return usable, [*(f"Left out: {note}" for note in notes), *(note for each in usable for note in each.notes)]
 
 
 def _unusable(recording: Recording, arm: Arm) -> str | None:

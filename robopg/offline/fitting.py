@@ -71,7 +71,7 @@ def fit(
     found = identify(recordings, declared, progress)
     if destination:
         destination.write(found.changes)
-    return summarised(found, notes + [note for each in recordings for note in each.notes])
+    return summarised(found, notes)
 
 
 def summarised(found: Identification, notes: list[str]) -> Fit:

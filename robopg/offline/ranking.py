@@ -25,8 +25,8 @@ from robopg.settings import Settings
 ARMS = 16
 _DRAWS = 4000
 _MOST_POLICIES, _MOST_EPISODES = 1000, 4096
-_ALIKE = 0.05
-"""Success rates this near count as the same."""
+_MOST_REGRET, _MOST_SPREAD = 0.1, 0.3
+"""Over the plausible arms: by how much another policy may beat the first, and how much the first's success may vary."""
 
 
 class Prediction(Settings):
@@ -47,7 +47,7 @@ class Ranking(Settings):
     ranking: tuple[Prediction, ...]
     """By success, and then by return."""
     fit_too_poor: bool
-    """Whether the order at the top depends on which of the arms that fit the logs is the true one."""
+    """Whether the first policy, or its success, depends on which of the arms that fit the logs is the true one."""
     passed: bool | None
     """Whether every policy passes."""
     threshold: float | None
@@ -93,7 +93,7 @@ def rank(
             "Check the goal's unit and base in the mapping, or leave it out to use the task's own."
         )
     found = identify(usable, arm, lambda share: report(share / 2))
-    fit = summarised(found, notes + [note for each in recordings for note in each.notes])
+    fit = summarised(found, notes)
     trials = Trials(arm, found.plausible_arms(ARMS, np.random.default_rng([seed, 2])), starts, goals, seed)
     results = []
     for result in _run(files, trials, cluster):
@@ -102,7 +102,10 @@ def rank(
     predictions, too_poor = predicted(names, results, threshold, seed)
     notes = list(fit.notes)
     if too_poor:
-        notes.insert(0, "The fit is too poor to tell the best policies apart. Record more with: robopg drive --excite")
+        notes.insert(
+            0,
+            "The fit is too poor to tell which policy is best, or how good it is. Record more with: robopg drive --excite",
+        )
     if not logged:
         notes.append("The logs have no goals that stand still, so the task's own were used.")
     notes += [
@@ -166,7 +169,12 @@ def predicted(
     rate, total = success.mean(axis=(1, 2)), returns.mean(axis=(1, 2))
     order = np.lexsort((-total, -rate))
     rivals = np.quantile(rates[order[0]] - rates, 0.05, axis=1) <= 0
-    too_poor = bool(np.quantile(success.mean(axis=2).max(axis=0) - success[order[0]].mean(axis=1), 0.9) > 2 * _ALIKE)
+    first = success[order[0]].mean(axis=1)
+    regret, spread = (
+        np.quantile(success.mean(axis=2).max(axis=0) - first, 0.9),
+        np.ptp(np.quantile(first, [0.05, 0.95])),
+    )
+    too_poor = bool(regret > _MOST_REGRET or spread > _MOST_SPREAD)
     predictions = []
     for index in order:
         interval = _interval(rates[index], rate[index])

@@ -77,6 +77,6 @@ def resimulated(recordings: Sequence[Recording], arm: Arm) -> Resimulation:
         rms=(squares.sum() / counts.sum()) ** 0.5,
         rms_by_joint=dict(zip(arm.joints, np.sqrt(squares / np.maximum(counts, 1)).tolist(), strict=True)),
         parted=merged_stretches(parted),
-        notes=tuple(dict.fromkeys([*notes, *(note for each in recordings for note in each.notes)])),
+        notes=tuple(dict.fromkeys(notes)),
         worst=worst,
     )

@@ -44,9 +44,9 @@ def command(time):
     return 0.6 * np.sin(1.1 * time) + 0.05 * np.sin(9 * time) + 0.02 * np.sin(17 * time)
 
 
-def lifting(time, payload=0.0, delay=0.0, kp=20.0):
+def lifting(time, payload=0.0, delay=0.0, kp=20.0, gravity=9.81):
     """Where `lift` is, while `turn` stays at zero."""
-    inertia, moment = 0.02 + 1e-4 + 0.2**2 + payload * 0.4**2, 9.81 * (0.2 + payload * 0.4)
+    inertia, moment = 0.02 + 1e-4 + 0.2**2 + payload * 0.4**2, gravity * (0.2 + payload * 0.4)
 
     def slope(state, now):
         angle, speed = state

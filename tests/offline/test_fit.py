@@ -66,6 +66,14 @@ def test_a_table_is_fitted_and_a_joint_that_never_moves_is_left_alone(tmp_path, 
     assert (after.drivetrain, after.response.kp, after.response.kd) == (before.drivetrain, 1, 1)
 
 
+def test_a_controller_that_makes_up_for_gravity_unlogged_is_not_taken_for_a_stiff_servo(tmp_path, arm):
+    result = fit(write_log(tmp_path / "log.csv", TIME, lifting(TIME, delay=0.02, gravity=0)), arm, mapping=RADIANS)
+    assert any("made up for gravity" in note for note in result.notes)
+    assert result.details.arm.gains()[0][1] == pytest.approx(20, rel=0.15)
+    sagging = resimulate(write_log(tmp_path / "log.csv", TIME, lifting(TIME)), arm, RADIANS)
+    assert not any("gravity" in note for note in sagging.notes)
+
+
 def test_a_blocked_stretch_is_set_aside_and_does_not_bend_the_fit(tmp_path, arm):
     free = lifting(TIME, delay=0.02)
     held = np.where((TIME > 11.5) & (TIME < 14.2), np.minimum(free, 0.3), free)

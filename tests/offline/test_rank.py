@@ -117,6 +117,7 @@ def test_the_fit_is_too_poor_when_the_best_policy_depends_on_the_arm():
     ranking, too_poor = predicted(["a", "b", "c"], split, None, seed=0)
     assert too_poor
     assert ranking[1].may_be_best
+    assert predicted(["a"], split[:1], None, seed=0)[1]
     ranking, too_poor = predicted(["a", "b"], [outcome([bad] * 8), outcome([good] * 8)], None, seed=0)
     assert (too_poor, [(each.policy, each.may_be_best) for each in ranking]) == (False, [("b", True), ("a", False)])
 
