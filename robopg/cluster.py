@@ -9,7 +9,6 @@ from importlib.machinery import ModuleSpec
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import cryptography  # noqa: F401 (Dask makes keys with it, and would not say which extra is missing)
 import dask
 from dask.system import CPU_COUNT
 from dask.utils import parse_timedelta

@@ -55,7 +55,7 @@ _EXTRAS = {
     "train": ["torch", "onnx", "safetensors", "tensorboard"],
     "logs": ["pyarrow", "rosbags"],
     "report": ["matplotlib", "jinja2", "scipy"],
-    "cluster": ["cryptography", "dask", "distributed", "optuna"],
+    "cluster": ["dask", "distributed", "optuna"],
 }
 
 

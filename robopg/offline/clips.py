@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robopg.arm import Arm
+from robopg.arm.dynamics import Dynamics
 from robopg.arrays import Bools, Floats, Integers
 from robopg.bus import protocol_of
 from robopg.logs.recording import Recording, Signal, Trace
@@ -17,6 +18,10 @@ SETTLING = 0.25
 """A clip's start is known only roughly, so this much of it is not compared, s."""
 _PAUSE = 0.5
 """After this long with no measurement, nothing says what the arm did or was told, s."""
+
+
+class Compensated(Trace):
+    """Its controller added the declared arm's gravity torque at the measured pose, with no delay."""
 
 
 class Clip(NamedTuple):
@@ -91,6 +96,8 @@ class Clips:
     commands: Floats
     """Each tick's position, velocity and torque, from `lead` ticks before the start: (3, clips, ticks, joints)."""
     lead: int
+    compensation: Floats
+    """The torque that is added with no delay, from the start: (clips, ticks, joints)."""
     measured: Measurements
 
     def times(self, arm: Arm) -> Floats:
@@ -107,6 +114,7 @@ def gathered(clips: Sequence[Clip], arm: Arm) -> Clips:
     lead = int(np.ceil(max(LONGEST_DELAY, arm.delay) * arm.rate)) + 2
     steps = np.arange(-lead, int(max(clip.end - clip.start for clip in clips) * arm.rate) + 3) * arm.tick
     commands = np.zeros((3, len(clips), len(steps) - 1, len(arm.joints)))
+    compensation = np.zeros(commands[0, :, lead:].shape)
     around = np.empty((len(clips), 3, len(arm.joints)))
     measured: list[tuple[Integers, Floats, Floats, Floats]] = []
     sent = 1 if arm.bus and protocol_of(arm).position_only else 3
@@ -117,6 +125,8 @@ def gathered(clips: Sequence[Clip], arm: Arm) -> Clips:
         for part, signal in enumerate((run.command, run.command_velocity, run.feedforward)[:sent]):
             if signal is not None:
                 commands[part, own] = held_means(signal, starts[:, None] + steps)
+        if isinstance(run, Compensated):
+            compensation[own] = Dynamics(arm).gravity(run.position.at(starts[:, None] + steps[lead:-1]))
         around[own] = run.position.at(starts[:, None] + [0, -0.01, 0.01])
         order = np.argsort(run.position.time, kind="stable")
         bounds = np.searchsorted(run.position.time[order], [starts + SETTLING, ends])
@@ -126,4 +136,4 @@ def gathered(clips: Sequence[Clip], arm: Arm) -> Clips:
             measured.append((np.full(len(ticks), index), ticks, run.position.value[order[first:last]], command))
     velocity = (around[:, 2] - around[:, 1]) / 0.02
     rows = Measurements(*(np.concatenate(part) for part in zip(*measured, strict=True)))
-    return Clips(clips, around[:, 0], velocity, commands, lead, rows)
+    return Clips(clips, around[:, 0], velocity, commands, lead, compensation, rows)

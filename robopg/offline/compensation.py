@@ -7,9 +7,9 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.arm.dynamics import Dynamics
 from robopg.bus import protocol_of
-from robopg.logs import Recording, Signal, Trace
+from robopg.logs import Recording
 from robopg.offline.audit.tracks import some
-from robopg.offline.clips import is_whole
+from robopg.offline.clips import Compensated, is_whole
 
 _COMPENSATED = 0.35
 """An arm that sags by under this share of gravity over kp was sent that torque."""
@@ -17,7 +17,7 @@ _SAMPLES = 2000
 
 
 def with_unlogged_gravity(recording: Recording, arm: Arm) -> Recording:
-    """With the declared arm's gravity as its feed-forward, and a note, if it logs none and yet hardly sags."""
+    """With its runs marked, and a note, if it logs no feed-forward and yet hardly sags."""
     runs, dynamics = [run for run in recording.runs if is_whole(run)], Dynamics(arm)
     logged = any(run.feedforward and np.nan_to_num(run.feedforward.value).any() for run in runs)
     if logged or (arm.bus and protocol_of(arm).position_only):
@@ -31,11 +31,5 @@ def with_unlogged_gravity(recording: Recording, arm: Arm) -> Recording:
         seen, due = seen + np.nansum(sag * (command - run.position.at(time))), due + np.nansum(sag**2)
     if not abs(seen) < _COMPENSATED * due:
         return recording
-
-    def compensated(run: Trace) -> Trace:
-        if run.command is None:
-            return run
-        return replace(run, feedforward=Signal(run.command.time, dynamics.gravity(run.command.at(run.command.time))))
-
     note = f"In {recording.path} the arm hardly sags, so its controller is taken to have made up for gravity."
-    return replace(recording.changed(compensated), notes=(*recording.notes, note))
+    return replace(recording.changed(lambda run: Compensated(**vars(run))), notes=(*recording.notes, note))

@@ -1,9 +1,6 @@
 """`robopg rank`: which policy to run on the logged arm, and how far to trust that answer."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +15,7 @@ from robopg.logs.opening import Paths
 from robopg.offline.evidence import commanded, of_arm
 from robopg.offline.fitting import Fit, Interval, summarised
 from robopg.offline.identification import identify
-from robopg.offline.trials import Outcomes, Trials, episodes_of, outcomes
+from robopg.offline.trials import Outcomes, Trials, all_outcomes, episodes_of
 from robopg.policy import Policy
 from robopg.settings import Settings
 
@@ -96,7 +93,7 @@ def rank(
     fit = summarised(found, notes)
     trials = Trials(arm, found.plausible_arms(ARMS, np.random.default_rng([seed, 2])), starts, goals, seed)
     results = []
-    for result in _run(files, trials, cluster):
+    for result in all_outcomes(files, trials, cluster):
         results.append(result)
         report(0.5 + 0.5 * len(results) / len(files))
     predictions, too_poor = predicted(names, results, threshold, seed)
@@ -104,7 +101,7 @@ def rank(
     if too_poor:
         notes.insert(
             0,
-            "The fit is too poor to tell which policy is best, or how good it is. Record more with: robopg drive --excite",
+            "The fit is too poor to tell which policy is best, or how good. Record more with: robopg drive --excite",
         )
     if not logged:
         notes.append("The logs have no goals that stand still, so the task's own were used.")
@@ -136,18 +133,6 @@ def _checked(name: str, arm: Arm) -> tuple[bytes, Box]:
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     return policy.path.read_bytes(), task.box
-
-
-def _run(files: Sequence[bytes], trials: Trials, cluster: str | None) -> Iterator[Outcomes]:
-    job = partial(outcomes, trials=trials)
-    if cluster is None:
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            yield from threads.map(job, files)
-        return
-    from robopg.cluster import connected
-
-    with connected(cluster) as client:
-        yield from (future.result() for future in client.map(job, files))
 
 
 def predicted(

@@ -24,7 +24,7 @@ class Shadow:
         whole, part = divmod(traits.lag.item(), 1)
         first, ticks = clips.lead - int(whole), inputs.shape[1] - clips.lead
         due = (1 - part) * inputs[:, first : first + ticks] + part * inputs[:, first - 1 : first + ticks - 1]
-        path = self._mechanisms.follow(due)[0].reshape(-1, due.shape[2])
+        path = self._mechanisms.follow(due + clips.compensation)[0].reshape(-1, due.shape[2])
         # The path begins one tick after the start.
         row, share = rows.clip * ticks + rows.ticks.astype(int) - 1, rows.ticks[:, None] % 1
         return (1 - share) * path.take(row, axis=0) + share * path.take(row + 1, axis=0)

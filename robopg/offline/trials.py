@@ -1,6 +1,9 @@
 """Candidates closed-loop on simulated arms, each arm from every start to its goal."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -76,6 +79,19 @@ def _attempts(episode: Trace) -> Floats:
     held = (np.diff(time[rows], append=last) >= _HELD) | (len(rows) == 1)
     sudden = np.r_[True, True, held[1:]][: len(rows)]  # not the last of a run of jumps
     return time[rows[held & sudden & (drift <= 2 * _NEW_GOAL)]]
+
+
+def all_outcomes(files: Sequence[bytes], trials: Trials, cluster: str | None) -> Iterator[Outcomes]:
+    """In the order of the policy files: on this computer's cores, or on the Dask cluster at that address."""
+    job = partial(outcomes, trials=trials)
+    if cluster is None:
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            yield from threads.map(job, files)
+        return
+    from robopg.cluster import connected
+
+    with connected(cluster) as client:
+        yield from (future.result() for future in client.map(job, files))
 
 
 def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
