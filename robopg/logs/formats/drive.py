@@ -44,7 +44,7 @@ def read_drive(path: Path, file: McapFile, setup: LogSetup, batches: Iterable[Ba
     times = dict.fromkeys(_MEASURED, store["measured_at"]) | dict.fromkeys((*_COMMANDED, "feedforward"), store["time"])
     signals = {name: Signal(time, store.by_column(name, len(arm.joints))) for name, time in times.items()}
     labels = dict.fromkeys(signals, store["episode"])
-    excited = Contract.parse_json(setup.contract, "its contract").origin.algorithm == EXCITATION
+    excited = setup.contract and Contract.parse_json(setup.contract, "its contract").origin.algorithm == EXCITATION
     for name in () if excited else {"goal": None} | names:
         rows = store[INPUT + name].reshape(-1, 5)
         if name == "goal":  # an episode that a crash cut off has only its decisions to tell
