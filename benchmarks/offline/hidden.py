@@ -49,7 +49,9 @@ class Hidden:
         return Arm.parse(merged(ARM.model_dump(), changes), "a hidden arm")
 
     def world(self, seed: int) -> Lockstep:
-        world = Lockstep(self.arm(), Mismatch(friction=self.friction, gains=self.gains), seed, ARM.column("home"))
+        # Starting at home saves time, but very soft servos would sag into a fault there as torque goes on.
+        pose = ARM.column("home") if self.gains > 0.5 else None
+        world = Lockstep(self.arm(), Mismatch(friction=self.friction, gains=self.gains), seed, pose)
         world.physics.model.jnt_stiffness[:] = self.cables * ARM.column("kp")
         world.physics.model.qpos_spring[:] = ARM.column("home")
         if self.lost:
