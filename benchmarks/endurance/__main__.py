@@ -29,12 +29,12 @@ from robopg.workflows.processes import running
 _MOST_GROWTH = {"own_megabytes": 2.0, "threads": 0, "descriptors": visitors.STREAMS}
 
 
-def endure(scratch: Path, seconds: float, policy: Path | None) -> dict[str, Any]:
+def endure(scratch: Path, seconds: float, policy: Path | None, streams: int) -> dict[str, Any]:
     case = reaching(Policy(policy)) if policy else trained(scratch, {DEFAULT: {}})[DEFAULT]
     certs, folder, cores = scratch / "certs", scratch / "policies", sorted(os.sched_getaffinity(0))
     make_certificates(certs)
     new_version(folder, case.policy.path, 0)
-    flags = ["--listen=0", "--metrics=0", f"--tls={certs / 'server'}"]
+    flags = ["--listen=0", "--metrics=0", f"--max-streams={streams}", f"--tls={certs / 'server'}"]
     with (
         on_core(cores[0]),
         running("serve", folder, *flags) as server,
@@ -48,7 +48,7 @@ def endure(scratch: Path, seconds: float, policy: Path | None) -> dict[str, Any]
         endpoint = our_control(server.address, case.policy, certs / "driver")
         requests = [endpoint.encode(state) for state in case.states]
         process.submit(visitors.visit, server.address, certs, requests, 0).result()  # its imports
-        with arms.fleet(endpoint, requests, MAX_STREAMS - visitors.STREAMS) as fleet:
+        with arms.fleet(endpoint, requests, streams - visitors.STREAMS) as fleet:
             visiting = process.submit(visitors.visit, server.address, certs, requests, seconds)
             keeping = thread.submit(keep, server, metrics, certs, folder, case.policy.path, seconds)
             steady = arms.run(fleet, requests, case.policy, seconds)
@@ -73,8 +73,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30, help="under 3 is too short to judge memory by")
     parser.add_argument("--policy", type=Path, help="by default, the default policy is trained first")
+    parser.add_argument("--streams", type=int, default=MAX_STREAMS, help="another load than the rated one")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as directory:
-        result = endure(Path(directory), given.minutes * 60, given.policy)
+        result = endure(Path(directory), given.minutes * 60, given.policy, given.streams)
     print(json.dumps(result, indent=2))
     sys.exit(not result["ok"])

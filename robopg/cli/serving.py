@@ -18,7 +18,7 @@ def serve(
     device: Annotated[Literal["cpu", "cuda"], Option(help="cuda needs onnxruntime-gpu.")] = "cpu",
     seed: Annotated[int | None, Option(min=0, help="Repeats a stochastic policy's draws.")] = None,
     arm: Annotated[str | None, Option("--arm", metavar="ARM", help="Keep every client to this arm's limits.")] = None,
-    max_streams: Annotated[int, Option(min=1, metavar="N", help="Arms beyond this are refused.")] = 200,
+    max_streams: Annotated[int, Option(min=1, metavar="N", help="Arms beyond this are refused.")] = 128,
     tls: Tls = None,
     insecure: Insecure = False,
     metrics: Metrics = None,

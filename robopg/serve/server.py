@@ -27,7 +27,7 @@ from robopg.wire.rpc.roles import Role
 from robopg.wire.rpc.site import Site
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
-MAX_STREAMS = 200
+MAX_STREAMS = 128
 _SPARE_CONNECTIONS = 128
 
 

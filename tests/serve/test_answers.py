@@ -164,11 +164,11 @@ def test_each_refusal_has_its_status_on_a_call_and_on_a_stream(channel, message,
 def test_many_open_streams_starve_no_one(channel, state):
     request = ActRequest(policy="openarm", state=state_fields(state))
     control = channel.stream_stream(f"{SERVICE}/Control", ActRequest.SerializeToString, ActReply.FromString)
-    inboxes = [queue.SimpleQueue() for _ in range(200)]
+    inboxes = [queue.SimpleQueue() for _ in range(120)]
     streams = [control(iter(inbox.get, None), timeout=60) for inbox in inboxes]
     for inbox in inboxes:
         inbox.put(request)
     replies = [next(stream) for stream in reversed(streams)]
-    assert replies == [act(channel, request)] * 200
+    assert replies == [act(channel, request)] * 120
     for inbox in inboxes:
         inbox.put(None)
