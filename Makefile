@@ -14,7 +14,7 @@ test: .venv/installed
 	$(MAKE) --jobs=2 --output-sync=target test-real-time test-computing
 
 test-real-time: lint
-	$(BIN)/pytest $(REAL_TIME)
+	MAKEFLAGS= $(BIN)/pytest $(REAL_TIME)
 
 test-computing: .venv/installed
 	nice -n 19 $(BIN)/pytest -p no:cacheprovider $(addprefix --ignore=,$(REAL_TIME))
