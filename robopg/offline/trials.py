@@ -12,7 +12,7 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics
-from robopg.arrays import Bools, Floats
+from robopg.arrays import Bools, Floats, Singles
 from robopg.control.envelope import Envelope
 from robopg.control.reach import GOAL, Goals, Reach
 from robopg.control.straying import PERSISTENCE, Straying
@@ -26,6 +26,9 @@ _NEW_GOAL = 0.01
 """A goal that jumps further than this within an episode begins another attempt, m."""
 _HELD = 0.5
 """It must then stand for this long, s."""
+_GOING_ON, _IN_A_ROW = 0.05, 16
+"""A logged episode that starts this near the goal before it, m, goes on from it. A candidate then starts where it ended
+itself, for up to so many goals in a row: a redundant arm's posture drifts, and under each policy in its own way."""
 
 
 class Trials(NamedTuple):
@@ -58,7 +61,7 @@ def episodes_of(recordings: Sequence[Recording], arm: Arm, most: int, seed: int)
     if starts and len(
         usable := np.flatnonzero(np.isfinite(np.hstack([np.vstack(starts), np.vstack(goals)])).all(axis=1))
     ):
-        chosen = np.sort(rng.permutation(usable)[:most])
+        chosen = usable[-most:]
         return np.clip(np.vstack(starts)[chosen], envelope.lowest, envelope.highest), np.vstack(goals)[chosen], True
     drawn = Goals(arm, arm.goal_box)
     poses = np.vstack(
@@ -99,13 +102,31 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
     with TemporaryDirectory() as scratch:
         Path(scratch, "policy.onnx").write_bytes(policy_file)
         policy = Policy(scratch)
-    (spec, own_task), shape = policy.contract.driven_section(), (len(trials.traits.lag), len(trials.goals))
-    contract = policy.contract.model_copy(update={"task": Reach.on(trials.arm)})
-    envs = ReachVectorEnv(shape[0] * shape[1], trials.arm, policy=contract)
-    traits = Traits(*(np.repeat(part, shape[1], axis=0) for part in trials.traits))
-    pose, goal = (np.tile(part, (shape[0], 1)) for part in (trials.starts, trials.goals))
-    observation, info = envs.reset(seed=trials.seed, options={"pose": pose, "goal": goal, "traits": traits})
-    straying = Straying(contract.on_arm(trials.arm), spec.period)
+    arm, goals, arms = trials.arm, trials.goals, len(trials.traits.lag)
+    contract = policy.contract.model_copy(update={"task": Reach.on(arm)})
+    firsts = np.arange(0, len(goals), _IN_A_ROW)
+    envs = ReachVectorEnv(arms * len(firsts), arm, policy=contract)
+    traits = Traits(*(np.repeat(part, len(firsts), axis=0) for part in trials.traits))
+    goes_on = np.linalg.norm(Kinematics(arm).tool(trials.starts) - np.roll(goals, 1, axis=0), axis=1) < _GOING_ON
+    rounds: list[Outcomes] = []
+    for turn in range(min(_IN_A_ROW, len(goals))):
+        rows = np.tile(np.minimum(firsts + turn, len(goals) - 1), arms)
+        pose = trials.starts[rows]
+        if rounds:
+            pose = np.where((goes_on[rows] & ~rounds[-1].fault)[:, None], envs.state.command.position, pose)
+        options = {"pose": pose, "goal": goals[rows], "traits": traits}
+        observation, _ = envs.reset(seed=None if rounds else trials.seed, options=options)
+        rounds.append(_episode(envs, policy, observation, Straying(contract.on_arm(arm), envs.control.spec.period)))
+    success, returns, fault = (
+        np.stack(part, axis=1).reshape(arms, -1)[:, : len(goals)] for part in zip(*rounds, strict=True)
+    )
+    # A driver refuses a goal outside the policy's own box.
+    return Outcomes(success & policy.contract.driven_section()[1].box.contains(goals), returns, fault)
+
+
+def _episode(envs: ReachVectorEnv, policy: Policy, observation: Singles, straying: Straying) -> Outcomes:
+    """With one value for each copy."""
+    spec, info = envs.control.spec, dict[str, Bools]()
     returns, astray, fault = np.zeros(envs.num_envs), np.zeros(envs.num_envs), np.zeros(envs.num_envs, bool)
     while "is_success" not in info:
         observation, reward, _, _, info = envs.step(policy(observation))
@@ -115,5 +136,4 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
         strays = (straying.excess(measured - command.position, command.velocity, spec.arm.tick) > 0).any(axis=1)
         astray = (astray + spec.period) * strays
         fault |= astray >= PERSISTENCE
-    success = info["is_success"] & ~fault & own_task.box.contains(goal)  # a driver refuses a goal outside that
-    return Outcomes(success.reshape(shape), returns.reshape(shape), fault.reshape(shape))
+    return Outcomes(info["is_success"] & ~fault, returns, fault)

@@ -16,7 +16,7 @@ from robopg.simulate import evaluate
 from tests.learn.tasks import flipped_adam
 
 ON_POLICY = {"steps": 10_000, "envs": 16, "gamma": 0.7, "learning_rate": 0.01, "initial_deviation": 0.4}
-OFF_POLICY = {"steps": 1_200, "warmup": 200, "gamma": 0.7, "batch": 64, "learning_rate": 0.005}
+OFF_POLICY = {"steps": 1_200, "envs": 2, "warmup": 200, "gamma": 0.7, "batch": 64, "learning_rate": 0.005}
 QUICK = {
     "reinforce": ON_POLICY,
     "qac": ON_POLICY | {"horizon": 4, "steps": 20_000, "gae_lambda": 0.3},

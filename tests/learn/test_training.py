@@ -143,6 +143,7 @@ def test_a_damaged_checkpoint_is_named(policy_file, tmp_path, damage):
 
 
 def test_flags_win_over_the_file_and_the_file_over_the_preset(tmp_path):
+    (tmp_path / "my.toml").write_text('extends = "openarm"')
     (tmp_path / "run.toml").write_text(
         'algo = "TD3"\narm = "my.toml"\nseed = 1\ngamma = 0.5\n[randomisation]\nnoise = 2\n'
     )
