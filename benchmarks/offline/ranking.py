@@ -129,9 +129,10 @@ def _chart(arms: dict[str, Any]) -> Figure:
             label="rank, with its 90% interval",
             clip_on=False,
         )
-        axes.set(title=name, xlabel="success through the emulator", xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1])
+        axes.set(title=name, xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1])
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.axes[0].set_ylabel("predicted")
+    figure.axes[len(arms) // 2].set_xlabel("success through the emulator")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
