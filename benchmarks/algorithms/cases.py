@@ -57,7 +57,7 @@ CASES = {
         )
     ],
     "arm": [
-        Case(_ours("ppo", "openarm", 2_000_000), target=0.95),
+        Case(_ours("ppo", "openarm", 3_000_000), target=0.95),
         *(Case(_ours(algo, "openarm", 2_000_000), seeds=1) for algo in ("a2c", "a3c", "qac", "reinforce")),
         Case(_ours("ddpg", "openarm", 500_000), seeds=1),
     ],
