@@ -13,6 +13,7 @@ from robopg.arm.geometry import BASE, FLOOR
 from robopg.arrays import Floats
 from robopg.bus import PROTOCOLS, open_bus, protocol_of
 from robopg.control.reach import Goals
+from robopg.drive.moves import rest_pose
 from robopg.emulate import Lockstep
 from robopg.errors import RobopgError
 from robopg.importing.poses import Poses, reach_of, reachable_share
@@ -38,8 +39,7 @@ def examine(source: ArmSource) -> Soundness:
     """A file that cannot be read, or simulated, raises `InputError`."""
     arm = load_arm(source)
     build_model(arm, arm.tick)
-    rest = np.clip(arm.column("rest"), arm.column("limits.lowest_command"), arm.column("limits.highest_command"))
-    line = np.linspace(arm.column("home"), rest, 100)
+    line = np.linspace(arm.column("home"), rest_pose(arm), 100)
     problems = [*_collisions(arm, line), *_weaknesses(arm, line), *falls(arm), *_misspellings(arm), *_refusals(arm)]
     if not (reachable := reachable_share(Goals(arm, arm.goal_box), arm.goal_box)):
         problems.append("The tool can reach next to nothing of goal_box.")

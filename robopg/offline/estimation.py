@@ -18,6 +18,7 @@ _OUTLIER = 3.0
 _STEP = 0.02
 """For finite differences, in scores. A much smaller one would see only single sticks and slips."""
 _SETTLED = 0.05
+_NINETY = 1.645
 _DETERMINED = 0.7
 """The data must leave less than this share of a parameter's doubt."""
 
@@ -30,8 +31,9 @@ class Estimate(NamedTuple):
     """The sum of the squared errors, in the same units."""
 
     @property
-    def covariance(self) -> Floats:
-        return np.linalg.inv(self.information + np.eye(len(self.scores))).astype(float)
+    def reaches(self) -> Floats:
+        """How far each score's 90% interval goes to either side."""
+        return _NINETY * np.diag(np.linalg.inv(self.information + np.eye(len(self.scores)))) ** 0.5
 
     def determined(self, among: Bools) -> Bools:
         """The most doubtful parameter is left alone, again and again. Of two that act alike, one thus stays."""

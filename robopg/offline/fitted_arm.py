@@ -8,8 +8,6 @@ from robopg.arrays import Bools
 from robopg.offline.estimation import Estimate
 from robopg.offline.parameters import Parameters
 
-NINETY = 1.645
-"""A 90% interval reaches this many standard deviations to each side."""
 _DRIFT = 0.5
 """An arm changes with heat and wear, so at least this share of each declared range stays."""
 
@@ -42,7 +40,7 @@ def changes(parameters: Parameters, estimate: Estimate, determined: Bools) -> di
 
 def _ranges(parameters: Parameters, estimate: Estimate, known: dict[str, float]) -> dict[str, Any]:
     """Each is about the fitted value, and as wide as the widest 90% interval of its kind, up to the declared width."""
-    arm, reaches = parameters.arm, NINETY * np.diag(estimate.covariance) ** 0.5
+    arm, reaches = parameters.arm, estimate.reaches
 
     def widest(*kinds: str) -> float:
         return max(

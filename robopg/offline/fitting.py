@@ -14,7 +14,6 @@ from robopg.logs import MappingSource
 from robopg.logs.opening import Paths
 from robopg.offline.blocked import Stretch
 from robopg.offline.evidence import commanded, of_arm
-from robopg.offline.fitted_arm import NINETY
 from robopg.offline.identification import Identification, identify
 from robopg.offline.shadow import rms
 from robopg.settings import Settings
@@ -75,7 +74,7 @@ def fit(
 
 
 def summarised(found: Identification, notes: list[str]) -> Fit:
-    fitted, reaches = [], NINETY * np.diag(found.estimate.covariance) ** 0.5
+    fitted, reaches = [], found.estimate.reaches
     for each, score, reach, known in zip(
         found.parameters.all, found.estimate.scores, reaches, found.determined, strict=True
     ):

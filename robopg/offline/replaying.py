@@ -151,7 +151,7 @@ def _compared(situations: Situations, step: ControlStep, policy: Policy) -> Iter
         raise InputError(f"The policy needs the inputs {missing}, which {situations.path} does not have.")
     rows = np.flatnonzero(step.envelope.admits(situations.states.command))
     terms = np.repeat(np.arange(len(spec.observation)), [term.size for term in spec.observation])
-    mean, deviation = (np.nan, np.nan) if policy.observed is None else policy.observed
+    mean, deviation = (np.nan, np.nan) if (observed := policy.observed) is None else observed
     for first in range(0, len(rows), _BATCH):
         batch = situations.only(rows[first : first + _BATCH])
         action, path, _ = step.decide(batch.states, policy)

@@ -12,9 +12,9 @@ from robopg.simulate.traits import Traits
 class Shadow:
     """Each clip runs free: nothing but its start comes from the measurements."""
 
-    def __init__(self, arm: Arm, clips: Clips, threads: int = 0) -> None:
+    def __init__(self, arm: Arm, clips: Clips) -> None:
         self.clips = clips
-        self._mechanisms = Mechanisms(arm, len(clips.position), threads)
+        self._mechanisms = Mechanisms(arm, len(clips.position), threads=0)
 
     def positions(self, traits: Traits) -> Floats:
         """Where an arm with these traits is at each measurement: (rows, joints)."""

@@ -108,7 +108,7 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
     envs = ReachVectorEnv(arms * len(firsts), arm, policy=contract)
     traits = Traits(*(np.repeat(part, len(firsts), axis=0) for part in trials.traits))
     goes_on = np.linalg.norm(Kinematics(arm).tool(trials.starts) - np.roll(goals, 1, axis=0), axis=1) < _GOING_ON
-    rounds: list[Outcomes] = []
+    in_force, rounds = contract.on_arm(arm), list[Outcomes]()
     for turn in range(min(_IN_A_ROW, len(goals))):
         rows = np.tile(np.minimum(firsts + turn, len(goals) - 1), arms)
         pose = trials.starts[rows]
@@ -116,7 +116,7 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
             pose = np.where((goes_on[rows] & ~rounds[-1].fault)[:, None], envs.state.command.position, pose)
         options = {"pose": pose, "goal": goals[rows], "traits": traits}
         observation, _ = envs.reset(seed=None if rounds else trials.seed, options=options)
-        rounds.append(_episode(envs, policy, observation, Straying(contract.on_arm(arm), envs.control.spec.period)))
+        rounds.append(_episode(envs, policy, observation, Straying(in_force, envs.control.spec.period)))
     success, returns, fault = (
         np.stack(part, axis=1).reshape(arms, -1)[:, : len(goals)] for part in zip(*rounds, strict=True)
     )

@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
 from robopg.arm import Arm
 from robopg.arm.geometry import Workspace
@@ -12,7 +12,7 @@ from robopg.arrays import Singles
 from robopg.control.reach import GOAL, Reach
 from robopg.control.spec import ControlSpec
 from robopg.errors import InputError
-from robopg.settings import Settings, merged
+from robopg.settings import Settings, merged, unstored
 
 EXCITATION = "excitation"
 """The `algorithm` in the log of `drive --excite`, whose goal is no task's."""
@@ -45,18 +45,14 @@ def checked_seed(seed: int | None) -> int | None:
     return seed
 
 
-def _absent(value: object) -> bool:
-    return value is None
-
-
 class Contract(Settings):
     format: Literal[1, 2] = 1
     """2 where there are `choices` or `noise`, or the arm is `fitted`. Every release can run the others."""
     observation_size: PositiveInt
     action_size: PositiveInt
-    choices: PositiveInt | None = Field(default=None, exclude_if=_absent)
+    choices: PositiveInt | None = unstored(None)
     """For a discrete task: the action is one whole number, of this many."""
-    noise: Noise | None = Field(default=None, exclude_if=_absent)
+    noise: Noise | None = unstored(None)
     control: ControlSpec | None = None
     """The arm section. A policy without one is served, but never driven."""
     task: Reach | None = None
