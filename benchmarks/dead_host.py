@@ -12,7 +12,7 @@ from benchmarks.safety import as_source
 from robopg.arm import Arm, load_arm
 from robopg.drive import drive
 from robopg.emulate import Fault, Lockstep, judge
-from robopg.simulate.reach import POLICY_RATE
+from robopg.control.spec import POLICY_RATE
 from robopg.workflows.trial import UNLIKE_THE_MODEL
 
 

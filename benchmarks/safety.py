@@ -15,20 +15,22 @@ from benchmarks.hostile import Hostile
 from robopg import __version__
 from robopg.arm import Arm, load_arm
 from robopg.control.envelope import Limit
-from robopg.control.reach import Goals, Reach
+from robopg.control.goals import Goals
+from robopg.control.task import TaskSpec
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
 from robopg.drive import drive
 from robopg.drive.sources import ActionSource, Source
 from robopg.emulate import Lockstep, judge
 from robopg.policy import Contract, Origin
-from robopg.simulate.reach import POLICY_RATE, reach_control
+from robopg.control.spec import POLICY_RATE
+from robopg.simulate.tasks.reach import Reach
 from robopg.workflows.trial import UNLIKE_THE_MODEL
 
 
 def hostile_actions(arm: Arm, actions: int, seed: int = 0, copies: int = 500) -> dict[str, Any]:
     """A new action every bus tick, and every command audited. The arm follows its command, or is stuck a while."""
-    step, rng = ControlStep(reach_control(arm)), np.random.default_rng(seed)
+    step, rng = ControlStep(Reach(arm).sections()[0]), np.random.default_rng(seed)
     measured = Goals(arm, arm.goal_box).sample(copies, rng)[1]
     command, history = Command.at_rest(measured), np.repeat(measured[:, None], 3, axis=1)
     attacker, stuck = Hostile(arm, copies, seed, arm.rate), np.zeros((copies, 1), bool)
@@ -54,16 +56,16 @@ def hostile_actions(arm: Arm, actions: int, seed: int = 0, copies: int = 500) ->
 
 def as_source(arm: Arm, actions: ActionSource) -> Source:
     """Any source of actions, under the contract of a reach policy for `arm`."""
-    spec = reach_control(arm)
+    spec = Reach(arm).sections()[0]
     origin = Origin(robopg=__version__, algorithm="scripted", seed=0, steps=0)
     sizes = {"observation_size": spec.observation_size, "action_size": len(arm.joints)}
-    return Source(actions, Contract(**sizes, control=spec, task=Reach.on(arm), origin=origin), "")
+    return Source(actions, Contract(**sizes, control=spec, task=TaskSpec.on(arm), origin=origin), "")
 
 
 def hostile_policy(arm: Arm, ticks: int, seed: int = 0) -> dict[str, Any]:
     """In lockstep, on an arm unlike its model. `ticks` counts those in which the policy was in charge."""
     emulator, source = Lockstep(arm, UNLIKE_THE_MODEL, seed), as_source(arm, Hostile(arm, 1, seed, POLICY_RATE))
-    each = round(Reach.on(arm).duration * arm.rate)
+    each = round(TaskSpec.on(arm).duration * arm.rate)
     summary = drive(arm, emulator.port, policy=source, episodes=-(-ticks // each), clock=emulator.clock)
     violations = judge(emulator.record(), arm).violations
     return {"ticks": summary.episodes * each, "violations": violations, "fault": summary.fault}

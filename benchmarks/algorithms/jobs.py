@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from robopg.simulate import ReachVectorEnv
+from robopg.simulate import TaskVectorEnv
 from robopg.simulate.environments import Environments, gymnasium_environments
 
 VALIDATION_EPISODES = 10
@@ -28,7 +28,7 @@ class Job(NamedTuple):
         return "-v" not in self.task
 
     def environments(self) -> Environments:
-        return ReachVectorEnv(250, self.task) if self.on_arm else gymnasium_environments(self.task, VALIDATION_EPISODES)
+        return TaskVectorEnv(250, self.task) if self.on_arm else gymnasium_environments(self.task, VALIDATION_EPISODES)
 
 
 class Trained(NamedTuple):

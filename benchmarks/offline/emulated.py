@@ -15,7 +15,7 @@ from benchmarks.offline.candidates import trained
 from benchmarks.offline.hidden import ARM, Hidden
 from benchmarks.offline.keeping import KEPT, kept
 from benchmarks.offline.ranking import GOALS
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.offline import fit
 
 _KNOWN = (

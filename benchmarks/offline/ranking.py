@@ -18,7 +18,7 @@ from benchmarks.offline.candidates import candidates
 from benchmarks.offline.hidden import ARM, Hidden
 from benchmarks.offline.keeping import KEPT, kept
 from robopg.arrays import Floats
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.offline import rank, replay
 from robopg.offline.evidence import of_arm
 from robopg.offline.trials import Trials, episodes_of, outcomes

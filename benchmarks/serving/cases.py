@@ -10,7 +10,7 @@ import numpy as np
 import tomlkit
 
 from benchmarks.sized_arms import sized_arm
-from robopg.control.reach import GOAL
+from robopg.control.spec import GOAL
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep, Decision
 from robopg.policy import Policy

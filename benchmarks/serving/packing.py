@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robopg.control.reach import GOAL
+from robopg.control.spec import GOAL
 from robopg.control.state import ArmState, Command
 from robopg.control.step import Decision
 

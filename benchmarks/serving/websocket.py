@@ -11,7 +11,7 @@ import uvloop
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.sync.client import connect
 
-from robopg.control.reach import GOAL
+from robopg.control.spec import GOAL
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep, Decision
 from robopg.policy import Policy

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from gymnasium.envs.mujoco.pusher_v5 import PusherEnv
 
-from robopg.simulate import ReachVectorEnv
+from robopg.simulate import TaskVectorEnv
 from robopg.simulate.environments import gymnasium_environments
 from robopg.simulate.evaluation import score
 
@@ -27,7 +27,7 @@ class Stopwatch:
 
     def __init__(self, job: dict[str, Any]) -> None:
         self._job, self._run, self._moments = job, job["run"], list[float]()
-        kind: Any = PusherEnv if self._run["env"] else ReachVectorEnv
+        kind: Any = PusherEnv if self._run["env"] else TaskVectorEnv
         step, trained_on = kind.step, []
 
         def noted(env: Any, action: Any) -> Any:

@@ -17,7 +17,7 @@ from benchmarks.sized_arms import sized_arm
 from robopg.arm import Arm, load_arm
 from robopg.arm.dynamics import Dynamics
 from robopg.arrays import Singles
-from robopg.simulate import ReachEnv, ReachVectorEnv
+from robopg.simulate import TaskEnv, TaskVectorEnv
 from robopg.simulate.environments import Environments
 from robopg.simulate.model import build_model
 
@@ -50,7 +50,7 @@ def _bare(arm: Arm, act: Actor, threads: int) -> Timed:
 
     It makes the same motions, since its cost depends on them.
     """
-    envs, (kp, kd), controls = ReachVectorEnv(COPIES, arm), map(arm.column, ("kp", "kd")), []
+    envs, (kp, kd), controls = TaskVectorEnv(COPIES, arm), map(arm.column, ("kp", "kd")), []
     observation, _ = envs.reset(seed=0)
     start, dynamics = envs.position, Dynamics(arm)
     for step in range(_EPISODE - 1):
@@ -78,17 +78,17 @@ def _rates(entrants: dict[str, Timed], runs: int) -> dict[str, list[float]]:
 
 def _beside_physics(arm: Arm, seeking: bool, threads: int, target: float | None, runs: int) -> Row:
     act = _actor(len(arm.joints), seeking)
-    ours = partial(_episode, ReachVectorEnv(COPIES, arm, threads=threads), act)
+    ours = partial(_episode, TaskVectorEnv(COPIES, arm, threads=threads), act)
     rates = _rates({"ours": ours, "bare": _bare(arm, act, threads)}, runs)
     return Row(rates["ours"], rates["bare"], "bare mujoco.batch", "steps/s", target, lower_is_better=False)
 
 
 def _beside_gymnasium(arm: Arm, runs: int) -> Row:
     """`AsyncVectorEnv` may use every core. Ours has one thread."""
-    act, copies = _actor(len(arm.joints), False), [partial(ReachEnv, arm)] * COPIES
+    act, copies = _actor(len(arm.joints), False), [partial(TaskEnv, arm)] * COPIES
     with ExitStack() as stack:
         peers = {kind.__name__: stack.enter_context(closing(kind(copies))) for kind in (AsyncVectorEnv, SyncVectorEnv)}
-        entrants = {"ours": ReachVectorEnv(COPIES, arm), **peers}
+        entrants = {"ours": TaskVectorEnv(COPIES, arm), **peers}
         rates = _rates({name: partial(_episode, envs, act) for name, envs in entrants.items()}, runs)
     faster = max(peers, key=lambda name: median(rates[name]))
     return Row(rates["ours"], rates[faster], faster, "steps/s", 4, lower_is_better=False)

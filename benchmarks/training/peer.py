@@ -10,7 +10,7 @@ from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from robopg.arm import Arm
-from robopg.simulate import ReachVectorEnv
+from robopg.simulate import TaskVectorEnv
 from robopg.simulate.evaluation import score
 
 
@@ -18,7 +18,7 @@ class Reach(VecEnv):
     """Their vector environments reset within an episode's last step."""
 
     def __init__(self, count: int, arm: Arm) -> None:
-        self._envs = ReachVectorEnv(count, arm)
+        self._envs = TaskVectorEnv(count, arm)
         super().__init__(count, self._envs.single_observation_space, self._envs.single_action_space)
 
     def reset(self) -> Any:
@@ -74,7 +74,7 @@ def peer(job: dict[str, Any], validated: Callable[[float | None], None]) -> Call
         device=run["device"],
         **own,
     )
-    validation = None if run["env"] else ReachVectorEnv(run["validation_episodes"], arm, threads=2)
+    validation = None if run["env"] else TaskVectorEnv(run["validation_episodes"], arm, threads=2)
     every = run["steps"] // run["validations"]
 
     def act(observation: Any) -> Any:

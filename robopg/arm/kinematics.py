@@ -107,6 +107,21 @@ def _tool(
 
 
 @kernel
+def _tool_pose(
+    chain: Chain, offset: Annotated[Floats, "3"], poses: PerJoint, tools: Annotated[Floats, "arms 7"]
+) -> None:
+    pose_parts, tool_parts = stack(len(chain), LANES), stack(7, LANES)
+    pose, tool = as_lanes(pose_parts), as_lanes(tool_parts)
+    frames = stack_like(pose, len(chain), FRAME_SIZE)
+    for first in range(0, len(poses), LANES):
+        gather(poses, first, pose_parts)
+        place(chain, pose, frames)
+        put(tool, 0, in_base(frames[-1], triple(offset, 0)))
+        tool[3], tool[4], tool[5], tool[6] = turn_of(frames[-1])
+        scatter(tool_parts, first, tools)
+
+
+@kernel
 def _joint_steps(
     jacobians: Annotated[Floats, "arms 3 joints"], errors: Annotated[Floats, "arms 3"], damping: float, steps: PerJoint
 ) -> None:
@@ -139,7 +154,13 @@ class Kinematics:
 
     def tool(self, pose: Floats) -> Floats:
         """The tool point in the base frame: (..., 3), m."""
-        return self.tool_and_jacobian(pose)[0]
+        return self.pose(pose)[..., :3].copy()
+
+    def pose(self, pose: Floats) -> Floats:
+        """The tool point, and then the last link's orientation as a quaternion: (..., 7)."""
+        tools = np.empty((*pose.shape[:-1], 7))
+        _tool_pose(self._chain, self._offset, as_rows(pose, len(self._chain)), tools.reshape(-1, 7))
+        return tools
 
     def tool_and_jacobian(self, pose: Floats) -> tuple[Floats, Floats]:
         """The tool point, and its derivative by the pose: (..., 3) and (..., 3, joints)."""

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, mo
 from robopg.arm.geometry import BASE, FLOOR, Box, Capsules, Vector, Workspace
 from robopg.arm.inertia import Inertials
 from robopg.arm.randomisation import Randomisation
+from robopg.arm.scene import TABLE, Hand, Part, Table
 from robopg.arm.wiring import BusSettings, Gripper, Motor
 from robopg.arrays import Floats
 from robopg.settings import Settings, unstored
@@ -166,8 +167,11 @@ class Arm(Settings):
     """How much dry friction gives under a load that it should hold: 1 − MuJoCo's impedance. Real gears hardly do."""
     randomisation: Randomisation = unstored(Randomisation())
     goal_box: Box
-    """Where the reach task puts its starts and goals."""
+    """Where tasks put their starts and goals. A part lies on the table beneath it."""
     workspace: Workspace = Workspace()
+    table: Table | None = unstored(None)
+    part: Part | None = unstored(None)
+    hand: Hand | None = unstored(None)
     bus: BusSettings | None = None
     gripper: Annotated[Gripper | None, BeforeValidator(lambda value: None if value is False else value)] = None
     """`gripper = false` takes away that of the arm which a file extends."""
@@ -176,12 +180,25 @@ class Arm(Settings):
 
     @model_validator(mode="after")
     def _named_once(self) -> Self:
-        names = [BASE, FLOOR, *self.joints, *self.workspace.keep_out]
+        names = [BASE, FLOOR, *self.joints, *self.workspace.keep_out, *[TABLE] * bool(self.table)]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"{twice!r} names two things among the joints, the keep-outs, base and floor.")
         for pair in self.workspace.ignore:
             if not self.joints.keys() & pair:
                 raise ValueError(f"workspace.ignore has {list(pair)}, which names no joint.")
+        return self
+
+    @model_validator(mode="after")
+    def _set_out(self) -> Self:
+        if self.part and not self.table:
+            raise ValueError("a part needs a table to lie on.")
+        if self.part and self.table:
+            corners = np.array([self.goal_box.low, self.goal_box.high])
+            corners[:, 2] = self.table.top
+            if not self.table.box.contains(corners).all() or self.goal_box.high[2] <= self.table.top:
+                raise ValueError("goal_box must be over the table, since the part lies beneath it.")
+        if self.table and self.table.touched and not self.hand:
+            raise ValueError("work at the table needs a hand: the shape of what touches it.")
         return self
 
     @model_validator(mode="after")
@@ -212,6 +229,22 @@ class Arm(Settings):
         return bool(stored.keys() & {"payload", "delay", "creep", "randomisation"}) or any(
             "response" in joint for joint in stored["joints"].values()
         )
+
+    @property
+    def surroundings(self) -> Workspace:
+        """The workspace with the table among its keep-outs. A hand that works there is not kept from it."""
+        space = self.workspace
+        if self.table is None:
+            return space
+        spared = ((list(self.joints)[-1], TABLE),) * self.table.touched
+        return space.model_copy(
+            update={"keep_out": space.keep_out | {TABLE: self.table.box}, "ignore": space.ignore + spared}
+        )
+
+    def touching(self, touched: bool = True) -> Self:
+        """With its hand at work on the table, or kept from it."""
+        table = self.table and self.table.model_copy(update={"touched": touched and bool(self.hand)})
+        return self.model_copy(update={"table": table})
 
     def column(self, setting: str) -> Floats:
         """One setting of every joint, such as `"limits.speed"`, with joints along the first axis."""

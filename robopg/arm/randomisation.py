@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
-from robopg.settings import Settings
+from robopg.settings import Settings, unstored
 
 
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
@@ -16,6 +16,24 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 Factor = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
 Seconds = Annotated[float, Field(ge=-1, le=1)]
 Kilograms = Annotated[float, Field(ge=-1000, le=1000)]
+Rate = Annotated[float, Field(ge=1, le=2000)]
+Small = Annotated[float, Field(ge=0, le=1)]
+Span = Annotated[tuple[Small, Small], AfterValidator(_ordered)]
+
+
+class Camera(Settings):
+    """How an input such as the part's position comes to a driver."""
+
+    rate: Annotated[tuple[Rate, Rate], AfterValidator(_ordered)] = (15.0, 60.0)
+    """Pictures a second."""
+    delay: Span = (0.02, 0.11)
+    """From a picture to its reading, s."""
+    bias: Span = (0.0, 0.006)
+    """How far off every reading is, m."""
+    noise: Span = (0.0, 0.002)
+    """Standard deviation along each axis, m."""
+    hidden: Span = (0.0, 0.5)
+    """For how long in every two seconds there is no picture, s."""
 
 
 class Randomisation(Settings):
@@ -41,3 +59,13 @@ class Randomisation(Settings):
     """Added to the arm's `payload`, kg. The sum is never below zero."""
     noise: NonNegativeFloat = 1.0
     """Times the arm file's encoder noise."""
+    backlash: Span = unstored((0.0, 0.0))
+    """The play between each encoder and its link, rad."""
+    offset: Small = unstored(0.0)
+    """The most by which each encoder's zero is wrong, rad."""
+    jitter: Small = unstored(0.0)
+    """Each decision's commands are up to this much later still, s."""
+    part_mass: Factor = unstored((0.5, 2.0))
+    part_friction: Factor = unstored((0.7, 1.4))
+    """Times the part's own."""
+    camera: Camera = unstored(Camera())

@@ -33,18 +33,22 @@ class Shapes(NamedTuple):
 
 def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
     """Also (pairs, joints): a bound on how fast each pair's room can shrink as each joint turns, m/rad."""
-    space = arm.workspace
+    space, last = arm.surroundings, len(arm.joints) - 1
     links = [(BASE, space.base), *((name, joint.link.capsules) for name, joint in arm.joints.items())]
     owned = [(link, name, capsule) for link, (name, capsules) in enumerate(links, -1) for capsule in capsules]
     capsules = [[*capsule.start, *capsule.end, capsule.radius, link] for link, _, capsule in owned]
-    capsules.append([*arm.tool, *arm.tool, 0, len(arm.joints) - 1])
+    if arm.hand and arm.table and arm.table.touched:  # they are checked against the table alone, and may sink into it
+        sunk = space.clearance + arm.table.press
+        capsules += [[*capsule.start, *capsule.end, capsule.radius - sunk, last] for capsule in arm.hand.closed]
+    capsules.append([*arm.tool, *arm.tool, 0, last])
     reach = np.array(
         [np.maximum(*(levers(arm, int(row[_LINK]), row[end : end + 3]) for end in (_START, _END))) for row in capsules]
     )
 
     walls = (*space.box.low, *space.box.high) if space.box else (0,) * 6
     boxes = [[*walls, space.floor or 0], *([*box.low, *box.high, 0] for box in space.keep_out.values())]
-    pairs = [(_WALLS, len(owned), 0)] if space.box else []
+    pairs = [(_WALLS, len(capsules) - 1, 0)] if space.box else []
+    pairs += [(_KEEP_OUT, index, len(boxes) - 1) for index in range(len(owned), len(capsules) - 1)]
     for index, (link, name, _) in enumerate(owned):
         if link >= 0:
             pairs += [(_FLOOR, index, 0)] if space.floor is not None and space.checks(name, FLOOR) else []

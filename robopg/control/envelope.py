@@ -18,7 +18,7 @@ from robopg.control.each_joint import joint_tick
 from robopg.control.limit import Limit
 from robopg.control.margins import Margins, margins_of
 from robopg.control.profile import CHANGE, MOST, SPEED, after_tick, next_acceleration, peak_speed
-from robopg.control.state import Command, PackedStates, command_of, measurement_of, packed_size
+from robopg.control.state import Command, PackedStates, command_of, measurement_of
 from robopg.control.whole_arm import Work, keep_margins, new_work, unsafe_lane
 from robopg.kernels import inner, kernel, load, stack
 from robopg.kernels.lanes import LANES
@@ -184,7 +184,7 @@ class Envelope:
                 raise ValueError(f"Expected arrays of shape {arms, joints}, got {array.shape}.")
         paths, acted = np.empty((3, arms, ticks, joints)), np.empty((arms, joints), np.uint16)
         unread = velocity  # the envelope has no use for a measured velocity
-        states = np.concatenate([measured, unread, *command, age[:, None]], 1, np.empty((arms, packed_size(joints, 0))))
+        states = np.concatenate([measured, unread, *command, age[:, None]], 1, np.empty((arms, 5 * joints + 1)))
         _advance(self.bounds, self.per_thread.work, states, _plain(velocity), paths, acted)
         return Command(paths[0], paths[1], paths[2]), acted
 

@@ -6,10 +6,19 @@ from robopg.arm.kinematics import AXIS, ORIGIN
 from robopg.arm.vectors import plus, rotate, triple, turn_about
 from robopg.arrays import Floats
 from robopg.control.clearance import Shapes, joints_between, place_lines, room_of
+from robopg.control.profile import HIGHEST, LOWEST
 from robopg.kernels import inner, stack_like
 from robopg.kernels.lanes import every, where
 
 _NUDGE = 0.01
+_NEAR_THE_END = 0.15
+
+
+@inner
+def share_left(limits: Floats, position: float, heading: float) -> float:
+    """1 for a joint with room to go the way that it is `heading`, and down to 0 as it nears the end of its range."""
+    left = where(heading > 0, limits[HIGHEST] - position, position - limits[LOWEST])
+    return min(max(left, 0.0) / _NEAR_THE_END, 1.0)
 
 
 @inner

@@ -1,95 +1,108 @@
-"""Observations are declared as a list of terms; this file is what each term means.
+"""What each observation term means.
 
-A new term is a `_Kind`, its `_Form`, and a branch in `_fill_term`, which works on lanes: an arm in each.
+A new term is a `Kind` and its form in `terms.py`, and a branch here, which works on lanes: an arm in each.
 """
 
 import math
 from collections.abc import Sequence
-from enum import IntEnum, auto
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import PositiveInt, model_validator
 
-from robopg.arm import Arm
-from robopg.arm.kinematics import FRAME_SIZE, fill_jacobian, fill_joint_step, place
-from robopg.arm.vectors import Triple, plus, put, triple
+from robopg.arm.kinematics import FRAME_SIZE, fill_jacobian, fill_joint_step, place, turn_of
+from robopg.arm.vectors import ZERO, Triple, plus, put, rotate, triple
 from robopg.arrays import Floats, Integers, Singles
 from robopg.control.envelope import Bounds
-from robopg.control.nearness import fill_repulsion
-from robopg.control.profile import HIGHEST, LOWEST
-from robopg.control.state import PackedStates, command_of, input_of, measurement_of
+from robopg.control.nearness import fill_repulsion, share_left
+from robopg.control.state import Layout, PackedStates, command_of, measurement_of
+from robopg.control.terms import Kind, Term
+from robopg.control.twist import turn_to
 from robopg.kernels import inner, kernel, stack, stack_like
-from robopg.kernels.lanes import LANES, as_lanes, gather, scatter, where
-from robopg.settings import Settings
+from robopg.kernels.lanes import LANES, as_lanes, gather, scatter
 
 # Part of the policy file's format: a stored policy was trained on these numbers.
 _SOFT_DISTANCE = 0.03
 _SOFT_ANGLE = 0.1
 _DAMPING = 0.05
-_NEAR_THE_END = 0.15
 _NEAR = 0.05
-
-
-class _Kind(IntEnum):
-    joint_position = auto()
-    joint_velocity = auto()
-    command_velocity = auto()
-    command_acceleration = auto()
-    command_lead = auto()
-    tool_position = auto()
-    tool_error = auto()
-    tool_direction = auto()
-    joint_direction = auto()
-
-
-class _Form(NamedTuple):
-    unit: str
-    size: int | None = None
-    """None: one for each joint."""
-    needs_input: bool = False
-
-
-_FORMS = {
-    _Kind.joint_position: _Form("rad"),
-    _Kind.joint_velocity: _Form("rad/s"),
-    _Kind.command_velocity: _Form("rad/s"),
-    _Kind.command_acceleration: _Form("rad/s^2"),
-    _Kind.command_lead: _Form("rad"),
-    _Kind.tool_position: _Form("m", 3),
-    _Kind.tool_error: _Form("m", 3, needs_input=True),
-    _Kind.tool_direction: _Form("1", 3, needs_input=True),
-    _Kind.joint_direction: _Form("1", needs_input=True),
-}
+_SHORTEST_TIME = 0.02
 
 
 @inner
-def _fill_term(
-    kind: int, point: Triple, bounds: Bounds, state: Floats, tool: Triple, jacobian: Floats, values: Floats
-) -> None:
-    """`point` is the term's input, if it has one."""
-    position, velocity, _ = measurement_of(state, len(bounds.limits))
-    command_position, command_velocity, command_acceleration = command_of(state, len(bounds.limits))
-    if kind == _Kind.joint_position:
+def _fill_own_term(kind: int, state: Floats, frames: Floats, tool: Triple, jacobian: Floats, values: Floats) -> None:
+    """Those of the arm alone."""
+    position, velocity, _ = measurement_of(state, len(frames))
+    command_position, command_velocity, command_acceleration = command_of(state, len(frames))
+    if kind == Kind.joint_position:
         _copy(position, values)
-    elif kind == _Kind.joint_velocity:
+    elif kind == Kind.joint_velocity:
         _copy(velocity, values)
-    elif kind == _Kind.command_velocity:
+    elif kind == Kind.command_velocity:
         _copy(command_velocity, values)
-    elif kind == _Kind.command_acceleration:
+    elif kind == Kind.command_acceleration:
         _copy(command_acceleration, values)
-    elif kind == _Kind.command_lead:
+    elif kind == Kind.command_lead:
         for joint in range(len(values)):
             values[joint] = command_position[joint] - position[joint]
-    elif kind == _Kind.tool_position:
+    elif kind == Kind.tool_position:
         put(values, 0, tool)
-    elif kind == _Kind.tool_error:
-        put(values, 0, plus(point, tool, -1.0))
-    elif kind == _Kind.tool_direction:
-        put(values, 0, plus(point, tool, -1.0))
+    elif kind == Kind.tool_velocity:
+        for axis in range(3):
+            values[axis] = 0.0
+            for joint in range(len(frames)):
+                values[axis] += jacobian[axis, joint] * velocity[joint]
+    elif kind == Kind.tool_orientation:
+        put(values, 0, rotate(turn_of(frames[-1]), (1.0, 0.0, 0.0)))
+        put(values, 3, rotate(turn_of(frames[-1]), (0.0, 0.0, 1.0)))
+
+
+@inner
+def _fill_input_term(
+    kind: int,
+    given: Floats,
+    bounds: Bounds,
+    state: Floats,
+    frames: Floats,
+    tool: Triple,
+    jacobian: Floats,
+    values: Floats,
+) -> None:
+    """Those of one input. `given` is its values, and then its age."""
+    if kind == Kind.value:
+        _copy(given, values)
+    elif kind == Kind.age:
+        values[0] = given[-1]
+    elif kind == Kind.tool_error:
+        put(values, 0, plus(triple(given, 0), tool, -1.0))
+    elif kind == Kind.tool_direction:
+        put(values, 0, plus(triple(given, 0), tool, -1.0))
         _soften(values, _SOFT_DISTANCE)
-    elif kind == _Kind.joint_direction:
-        _joint_direction(bounds, command_position, jacobian, plus(point, tool, -1.0), values)
+    elif kind == Kind.turn_direction:
+        put(values, 0, turn_to((given[3], given[4], given[5], given[6]), frames))
+        _soften(values, _SOFT_ANGLE)
+    elif kind == Kind.joint_direction:
+        command = command_of(state, len(frames))[0]
+        _joint_direction(bounds, command, jacobian, plus(triple(given, 0), tool, -1.0), values)
+    elif kind == Kind.posture_direction:
+        for joint in range(len(values)):
+            values[joint] = given[joint] - state[joint]
+        _soften(values, _SOFT_ANGLE)
+
+
+@inner
+def _fill_pair_term(kind: int, given: Floats, other: Floats, jacobian: Floats, values: Floats) -> None:
+    """Those of two points."""
+    difference = plus(triple(given, 0), triple(other, 0), -1.0)
+    velocity = plus(ZERO, difference, 1 / max(other[-1] - given[-1], _SHORTEST_TIME))
+    if kind == Kind.difference:
+        put(values, 0, difference)
+    elif kind == Kind.direction:
+        put(values, 0, difference)
+        _soften(values, _SOFT_DISTANCE)
+    elif kind == Kind.velocity:
+        put(values, 0, velocity)
+    elif kind == Kind.joint_flow:
+        fill_joint_step(jacobian, velocity, _DAMPING, values)
 
 
 @inner
@@ -121,8 +134,7 @@ def _joint_direction(bounds: Bounds, pose: Floats, jacobian: Floats, error: Trip
     fill_repulsion(bounds.margins.shapes, frames, _NEAR, away)
     _step_from(away, jacobian, error, step)
     for joint in range(joints):
-        left = where(step[joint] > 0, limits[joint, HIGHEST] - pose[joint], pose[joint] - limits[joint, LOWEST])
-        shares[joint] = min(max(left, 0.0) / _NEAR_THE_END, 1.0)
+        shares[joint] = share_left(limits[joint], pose[joint], step[joint])
         away[joint] *= shares[joint]
         for axis in range(3):
             faded[axis, joint] = jacobian[axis, joint] * shares[joint]
@@ -144,14 +156,14 @@ def _step_from(away: Floats, jacobian: Floats, error: Triple, step: Floats) -> N
 
 @kernel
 def observe(
-    terms: Annotated[Integers, "terms 3"],
+    terms: Annotated[Integers, "terms 6"],
     bounds: Bounds,
     states: PackedStates,
     observations: Annotated[Singles, "arms features"],
 ) -> None:
     """The terms side by side. `terms` is from `term_table`."""
     joints, margins = len(bounds.limits), bounds.margins
-    state_parts, value_parts = stack(states.shape[1], LANES), stack(joints + 3, LANES)
+    state_parts, value_parts = stack(states.shape[1], LANES), stack(states.shape[1], LANES)
     state, values = as_lanes(state_parts), as_lanes(value_parts)
     frames, jacobian = stack_like(state, joints, FRAME_SIZE), stack_like(state, 3, joints)
     for first in range(0, len(states), LANES):
@@ -159,34 +171,19 @@ def observe(
         place(margins.chain, measurement_of(state, joints)[0], frames)
         tool, column = fill_jacobian(frames, triple(margins.shapes.capsules[-1], 0), jacobian), 0
         for term in range(len(terms)):
-            kind, size, named = terms[term, 0], terms[term, 1], terms[term, 2]
-            point = input_of(state, joints, named)[0] if named >= 0 else tool
-            _fill_term(kind, point, bounds, state, tool, jacobian, values[:size])
+            kind, size = terms[term, 0], terms[term, 1]
+            given, other = state[terms[term, 2] : terms[term, 3]], state[terms[term, 4] : terms[term, 5]]
+            if len(other):
+                _fill_pair_term(kind, given, other, jacobian, values[:size])
+            elif len(given):
+                _fill_input_term(kind, given, bounds, state, frames, tool, jacobian, values[:size])
+            else:
+                _fill_own_term(kind, state, frames, tool, jacobian, values[:size])
             scatter(value_parts[:size], first, observations[:, column:])
             column += size
 
 
-class Term(Settings):
-    kind: str
-    input: str = ""
-    """The named point that the term is about, if it is about one."""
-    size: PositiveInt
-    unit: str
-
-    @classmethod
-    def of(cls, kind: str, arm: Arm, input: str = "") -> Self:
-        form = _FORMS[_Kind[kind]]
-        return cls(kind=kind, input=input, size=form.size or len(arm.joints), unit=form.unit)
-
-    @model_validator(mode="after")
-    def _known(self) -> Self:
-        if self.kind not in _Kind.__members__:
-            raise ValueError(f"{self.kind!r} is not an observation term; there are {', '.join(_Kind.__members__)}.")
-        if _FORMS[_Kind[self.kind]].needs_input != bool(self.input):
-            raise ValueError(f"{self.kind} {'takes no' if self.input else 'needs an'} input.")
-        return self
-
-
-def term_table(terms: Sequence[Term], inputs: Sequence[str]) -> Integers:
-    """A row for each term: its kind, its size, and which of `inputs` it is about, or −1."""
-    return np.array([(_Kind[t.kind], t.size, inputs.index(t.input) if t.input else -1) for t in terms], np.int64)
+def term_table(terms: Sequence[Term], layout: Layout) -> Integers:
+    """A row for each term: its kind, its size, and where in a packed state each of its two inputs starts and ends."""
+    spans = {"": (0, 0)} | {name: (where.start, where.stop + 1) for name, where in layout.values.items() if name}
+    return np.array([(Kind[term.kind], term.size, *spans[term.input], *spans[term.other]) for term in terms], np.int64)

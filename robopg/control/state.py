@@ -5,7 +5,6 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from robopg.arm.vectors import Triple, triple
 from robopg.arrays import Floats
 from robopg.kernels import inner
 
@@ -55,11 +54,35 @@ class ArmState(NamedTuple):
 
 PackedStates = Annotated[Floats, "arms packed"]
 """An `ArmState` as one row for each arm: measured position and velocity; the command's position, velocity and
-acceleration; the measurement's age; then x, y, z and age of each input, in the order of their names."""
+acceleration; the measurement's age; then the values and the age of each input, in the order of their names."""
 
 
-def packed_size(joints: int, inputs: int) -> int:
-    return 5 * joints + 1 + 4 * inputs
+class Layout:
+    """Where a packed state has what."""
+
+    def __init__(self, joints: int, sizes: Mapping[str, int]) -> None:
+        self.joints, self.sizes, self.width = joints, dict(sorted(sizes.items())), 5 * joints + 1
+        self.values: dict[str, slice] = {}
+        """Of each input. Its age follows."""
+        for name, size in self.sizes.items():
+            self.values[name] = slice(self.width, self.width + size)
+            self.width += size + 1
+        self._widths = [joints] * 5 + [1] + [width for size in self.sizes.values() for width in (size, 1)]
+
+    def packed(self, state: ArmState) -> PackedStates:
+        parts = [state.position, state.velocity, *state.command, state.age[:, None]]
+        for name in self.sizes:
+            value, age = state.inputs[name]
+            parts += value, age[:, None]
+        if [part.shape[-1] for part in parts] != self._widths:
+            raise ValueError(f"Expected {self.joints} joints and {self.sizes}, got {[part.shape for part in parts]}.")
+        return np.concatenate(parts, 1, np.empty((len(state.age), self.width)))
+
+    def unpacked(self, rows: PackedStates) -> ArmState:
+        """Views of `rows`."""
+        position, velocity, *command = (rows[:, part * self.joints : (part + 1) * self.joints] for part in range(5))
+        inputs = {name: Input(rows[:, where], rows[:, where.stop]) for name, where in self.values.items()}
+        return ArmState(position, velocity, rows[:, 5 * self.joints], Command(*command), inputs)
 
 
 @inner
@@ -70,9 +93,3 @@ def command_of(state: Floats, joints: int) -> tuple[Floats, Floats, Floats]:
 @inner
 def measurement_of(state: Floats, joints: int) -> tuple[Floats, Floats, float]:
     return state[:joints], state[joints : 2 * joints], state[5 * joints]
-
-
-@inner
-def input_of(state: Floats, joints: int, index: int) -> tuple[Triple, float]:
-    first = 5 * joints + 1 + 4 * index
-    return triple(state, first), state[first + 3]

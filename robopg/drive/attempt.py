@@ -4,7 +4,7 @@ import numpy as np
 
 from robopg.arm.kinematics import Kinematics
 from robopg.bus import Reading
-from robopg.control.reach import Reach
+from robopg.control.task import TaskSpec
 from robopg.drive.jobs import Job, Outcome
 
 _SETTLING = 3
@@ -13,7 +13,7 @@ very edge."""
 
 
 class Attempt:
-    def __init__(self, job: Job, task: Reach, kinematics: Kinematics, now: float, tick: float) -> None:
+    def __init__(self, job: Job, task: TaskSpec, kinematics: Kinematics, now: float, tick: float) -> None:
         self.job, self.start, self.distance = job, now, float("nan")
         self._task, self._kinematics, self._tick = task, kinematics, tick
         self._away = now

@@ -1,7 +1,7 @@
 """One version of a policy, checked against the arm that it is to drive."""
 
 from robopg.arm import Arm
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.control.step import ControlStep
 from robopg.drive.moves import rest_pose
 from robopg.drive.sources import Source

@@ -6,11 +6,13 @@ from robopg import __version__
 from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats
+from robopg.control.channels import JointSpeedChannel
 from robopg.control.envelope import Envelope
-from robopg.control.observation import Term
-from robopg.control.reach import GOAL, Goals, Reach
-from robopg.control.spec import ControlSpec, JointSpeedChannel, PointInput, Timing
+from robopg.control.goals import Goals
+from robopg.control.spec import GOAL, ControlSpec, NamedInput, Timing
 from robopg.control.state import ArmState
+from robopg.control.task import TaskSpec
+from robopg.control.terms import Term
 from robopg.errors import InputError
 from robopg.policy import Contract, Origin
 from robopg.policy.contract import EXCITATION
@@ -39,7 +41,7 @@ class Excitation:
         period, self._limit, self._home = max(2, int(arm.rate // _RATE)), arm.column("limits.speed"), arm.column("home")
         control = ControlSpec(
             arm=arm,
-            inputs={GOAL: PointInput()},
+            inputs={GOAL: NamedInput()},
             observation=(Term.of("joint_position", arm),),
             action=JointSpeedChannel(scale=tuple(self._limit)),
             timing=Timing(period=period, delay=period),
@@ -48,7 +50,7 @@ class Excitation:
             observation_size=len(arm.joints),
             action_size=len(arm.joints),
             control=control,
-            task=Reach(box=arm.goal_box, duration=seconds * speed),  # the driver gives a slowed task more time
+            task=TaskSpec(box=arm.goal_box, duration=seconds * speed),  # the driver gives a slowed task more time
             origin=Origin(robopg=__version__, algorithm=EXCITATION, seed=0, steps=0),
         )
         self._arm, self._speed, self._seconds = arm, speed, seconds

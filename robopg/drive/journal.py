@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from robopg.control.reach import GOAL
+from robopg.control.spec import GOAL
 from robopg.drive.attempt import Attempt
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.jobs import Outcome

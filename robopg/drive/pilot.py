@@ -6,8 +6,7 @@ import numpy as np
 
 from robopg.arrays import Floats
 from robopg.bus import Reading
-from robopg.control.reach import GOAL
-from robopg.control.spec import ControlSpec
+from robopg.control.spec import GOAL, ControlSpec
 from robopg.control.state import ArmState, Input
 from robopg.control.step import ControlStep
 from robopg.drive.motion import Motion

@@ -11,7 +11,7 @@ from robopg.arrays import Floats
 from robopg.bus import Bus, BusError
 from robopg.clock import Clock
 from robopg.control.envelope import STALE_TICKS
-from robopg.control.reach import Reach
+from robopg.control.task import TaskSpec
 from robopg.drive.attempt import Attempt
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.jobs import Outcome
@@ -38,7 +38,7 @@ class Supervisor:
         self,
         arm: Arm,
         declared: Arm,
-        task: Reach,
+        task: TaskSpec,
         bus: Bus,
         pilot: Pilot,
         orders: Orders,

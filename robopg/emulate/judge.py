@@ -12,7 +12,7 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.arrays import Floats
 from robopg.bus.axis import GRIPPER
-from robopg.control.reach import Reach
+from robopg.control.task import TaskSpec
 from robopg.emulate.command_rules import CommandRules
 from robopg.emulate.contact_rules import ContactRules
 from robopg.emulate.drop_rule import DropRule
@@ -96,7 +96,7 @@ def judge(record: Record, arm: Arm) -> Verdict:
     return witness.verdict()
 
 
-def reached(record: Record, task: Reach, goal: Floats, end_time: float) -> bool:
+def reached(record: Record, task: TaskSpec, goal: Floats, end_time: float) -> bool:
     """Whether the true arm was at `goal` and at rest for the task's last `rest_time` before `end_time`.
 
     False if the record does not cover that time.

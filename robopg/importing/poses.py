@@ -11,8 +11,8 @@ from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
+from robopg.control.goals import Goals
 from robopg.control.limit import Limit
-from robopg.control.reach import Goals
 from robopg.errors import InputError
 
 _ALWAYS = 0.9

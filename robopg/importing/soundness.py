@@ -12,7 +12,7 @@ from robopg.arm.dynamics import Dynamics
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.arrays import Floats
 from robopg.bus import PROTOCOLS, open_bus, protocol_of
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.drive.moves import rest_pose
 from robopg.emulate import Lockstep
 from robopg.errors import RobopgError

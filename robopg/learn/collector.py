@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 class Collector:
     def __init__(self, envs: Environments, actions: Actions, tally: Tally, last_step: int, seed: int) -> None:
-        self._envs, self._actions, self.tally, self._last_step = envs, actions, tally, last_step
+        self.envs, self._actions, self.tally, self._last_step = envs, actions, tally, last_step
         self._idle, self._returns = np.zeros(envs.num_envs, bool), np.zeros(envs.num_envs)
         self._observe(envs.reset(seed=seed)[0])
 
@@ -45,7 +45,7 @@ class Collector:
         """With `once`, a copy whose episode has ended makes no more transitions."""
         if not np.isfinite(action).all():
             raise Diverged.at(self.tally.steps, "an action is not finite")
-        observation, reward, terminated, truncated, _ = self._envs.step(self._actions.for_environment(action))
+        observation, reward, terminated, truncated, _ = self.envs.step(self._actions.for_environment(action))
         self._observe(observation)
         if not np.isfinite(reward).all():
             raise RobopgError(f"The environment gave a reward that is not finite at step {self.tally.steps:,}.")
@@ -73,7 +73,7 @@ class Collector:
                     break
                 yield None
             if horizon is None:
-                self._observe(self._envs.reset()[0])
+                self._observe(self.envs.reset()[0])
                 self._idle, self._returns = np.zeros_like(self._idle), np.zeros_like(self._returns)
             reward, terminated, valid = zip(*steps, strict=True)
             parts = observations, actions, np.array(reward, np.float32), terminated, valid

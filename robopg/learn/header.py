@@ -8,8 +8,6 @@ from gymnasium.spaces import Box
 from pydantic import Field
 
 from robopg import __version__
-from robopg.arm import load_arm
-from robopg.control.reach import Reach
 from robopg.errors import InputError
 from robopg.learn.actions import Actions
 from robopg.learn.agent import Agent
@@ -18,7 +16,8 @@ from robopg.learn.run import Run
 from robopg.policy import Contract, Origin
 from robopg.settings import Settings
 from robopg.simulate.environments import Environments, gymnasium_environments, plain_id, sizes
-from robopg.simulate.reach import ReachVectorEnv, reach_control
+from robopg.simulate.episodes import TaskVectorEnv
+from robopg.simulate.tasks import TaskSource
 
 
 class _Words(Settings):
@@ -36,8 +35,8 @@ class RandomState(Settings):
 
 
 class Header(Settings):
-    format: Literal[1, 2] = 2
-    """Format 1 lacks only fields that have a default here."""
+    format: Literal[1, 2, 3] = 3
+    """Earlier formats lack only fields that have a default here."""
     run: Run
     contract: Contract
     action_low: tuple[float, ...]
@@ -46,11 +45,11 @@ class Header(Settings):
     random_state: RandomState | None = None
 
     @classmethod
-    def new(cls, run: Run) -> Self:
-        """Of `run.env`, only the plain id is kept."""
-        env = run.env and plain_id(run.env)
-        control = None if run.env else reach_control(load_arm(run.arm))
-        with closing(ReachVectorEnv(1, control.arm) if control else gymnasium_environments(str(run.env), 1)) as envs:
+    def new(cls, run: Run, task: TaskSource | None = None) -> Self:
+        """Of `run.env` only the plain id is kept, and of the task its name."""
+        env, sparse = run.env and plain_id(run.env), run.reward == "sparse"
+        on_arm = None if run.env else TaskVectorEnv(1, run.arm, task or run.task, sparse=sparse)
+        with closing(on_arm or gymnasium_environments(str(run.env), 1)) as envs:
             (observation_size, action_size, choices), space = sizes(envs), envs.single_action_space
         low, high = (space.low, space.high) if isinstance(space, Box) else ([space.start], [space.start + space.n - 1])  # type: ignore[attr-defined]
         actions = Actions(low, high, discrete=bool(choices))
@@ -63,12 +62,12 @@ class Header(Settings):
             observation_size=observation_size,
             action_size=action_size,
             choices=choices,
-            control=control,
-            task=control and Reach.on(control.arm),
+            control=on_arm.control.spec if on_arm else None,
+            task=on_arm.task if on_arm else None,
             origin=Origin(robopg=__version__, algorithm=run.algo, seed=run.seed, steps=0, env=env),
         )
         return cls(
-            run=run.model_copy(update={"env": env}),
+            run=run.model_copy(update={"env": env, "task": on_arm.task.name if on_arm else run.task}),
             contract=contract,
             action_low=actions.low.tolist(),
             action_high=actions.high.tolist(),
@@ -89,12 +88,20 @@ class Header(Settings):
         actions = Actions(self.action_low, self.action_high, discrete=bool(self.contract.choices))
         return Agent(self.run, self.contract.observation_size, actions)
 
-    def environments(self, env: str | None, count: int, threads: int = 1) -> Environments:
-        """`env` is the id as the user gave it now, which may name a module to import."""
-        contract = self.contract
+    def environments(
+        self, source: TaskSource | None, count: int, threads: int = 1, training: bool = False
+    ) -> Environments:
+        """`source` is the task or the Gymnasium id as the user gave it now, which may name code to load."""
+        contract, run = self.contract, self.run
         if contract.control is None:
-            return gymnasium_environments(env or plain_id(self.run.env or ""), count)
-        randomisation = self.run.randomisation
-        return ReachVectorEnv(
-            count, contract.control.arm, policy=contract, randomisation=randomisation, threads=threads
+            return gymnasium_environments(str(source or plain_id(run.env or "")), count)
+        return TaskVectorEnv(
+            count,
+            contract.control.arm,
+            source,
+            policy=contract,
+            randomisation=run.randomisation,
+            sparse=run.reward == "sparse",
+            training=training,
+            threads=threads,
         )

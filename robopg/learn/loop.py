@@ -18,6 +18,7 @@ from robopg.learn.on_policy import OnPolicy
 from robopg.learn.progress import Progress, Validation
 from robopg.learn.workers import Workers
 from robopg.simulate.evaluation import score
+from robopg.simulate.tasks import TaskSource
 
 SAVED = ("latest", "best", "buffer", "probe")
 _PROBES = 2048
@@ -41,7 +42,13 @@ class Trainer(Protocol):
 
 class Loop:
     def __init__(
-        self, header: Header, saved: list[Arrays], env: str | None, started: float, cores: int, stack: ExitStack
+        self,
+        header: Header,
+        saved: list[Arrays],
+        source: TaskSource | None,
+        started: float,
+        cores: int,
+        stack: ExitStack,
     ) -> None:
         """`saved` is empty, or a checkpoint's groups `SAVED`. `stack` closes what this opens."""
         run, progress = header.run, header.progress
@@ -55,7 +62,7 @@ class Loop:
             self._rng.bit_generator.state = header.random_state.model_dump()
         self._validation_seed = int(np.random.default_rng([run.seed, 2]).integers(2**62))
         self._validation_envs = stack.enter_context(
-            closing(header.environments(env, run.validation_episodes, threads=min(cores, _MOST_THREADS)))
+            closing(header.environments(source, run.validation_episodes, threads=min(cores, _MOST_THREADS)))
         )
         first = self._validation_envs.reset(seed=self._validation_seed)[0].astype(np.float32)
         fresh: list[Arrays] = [{}, {}, {}, {"observation": first}]
@@ -63,7 +70,7 @@ class Loop:
         if saved:
             restore_weights(self._agent, latest)
         self._good = progress.steps, weights_of(self._agent)
-        self.trainer = self._trainer(env, buffer, cores, stack)
+        self.trainer = self._trainer(source, buffer, cores, stack)
 
     def progress(self) -> Progress:
         seconds = time.monotonic() - self._started
@@ -90,12 +97,12 @@ class Loop:
         restore_weights(self._agent, self._good[1])
         return self._good[0]
 
-    def _trainer(self, env: str | None, buffer: Arrays, cores: int, stack: ExitStack) -> Trainer:
+    def _trainer(self, source: TaskSource | None, buffer: Arrays, cores: int, stack: ExitStack) -> Trainer:
         run, agent, rng = self._run, self._agent, self._rng
         if run.algo == "a3c":
-            return stack.enter_context(closing(Workers(self._header, agent, self._tally, rng)))
+            return stack.enter_context(closing(Workers(self._header, source, agent, self._tally, rng)))
         threads = min(cores, _MOST_THREADS) if run.on_policy else 1  # an off-policy learner works meanwhile
-        envs = stack.enter_context(closing(self._header.environments(env, run.envs, threads)))
+        envs = stack.enter_context(closing(self._header.environments(source, run.envs, threads, training=True)))
         collector = Collector(envs, agent.actions, self._tally, run.steps, int(rng.integers(2**62)))
         if run.on_policy:
             return stack.enter_context(closing(OnPolicy(agent, collector, rng, cores)))

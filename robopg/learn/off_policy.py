@@ -12,6 +12,8 @@ from robopg.learn.checkpoint import Arrays
 from robopg.learn.collector import Collector
 from robopg.learn.divergence import CriticWatch, check_losses
 from robopg.learn.learner import Learner
+from robopg.simulate.episodes import TaskVectorEnv
+from robopg.simulate.hindsight import Hindsight, Retold
 
 _NORMALISER_ROUNDS = 16
 
@@ -32,14 +34,19 @@ class OffPolicy:
         self.losses: dict[str, float] = {}
 
     def rounds(self) -> Iterator[None]:
-        collector, recent = self._collector, []
+        collector, run, recent = self._collector, self._agent.run, []
         self._buffer.begin(collector.observation)
+        hindsight = None
+        if run.reward == "sparse" and run.hindsight and isinstance(collector.envs, TaskVectorEnv):
+            hindsight = Hindsight(collector.envs, run.hindsight, self._rng)
         while not collector.finished:
             with self._exploring() as action:
                 step = collector.step(action)
                 self._watch.note_reward(float(np.abs(step.reward).max()))
             self._buffer.add(action, *step, collector.observation)
-            if self._agent.run.normalise:
+            for episode in hindsight.retold(action) if hindsight else ():
+                self._store(episode)
+            if run.normalise:
                 recent.append(collector.observation)
                 if len(recent) == _NORMALISER_ROUNDS:
                     self._agent.absorb(np.concatenate(recent))
@@ -51,6 +58,14 @@ class OffPolicy:
 
     def close(self) -> None:
         self._learner.close()
+
+    def _store(self, episode: Retold) -> None:
+        """Between two real episodes, as one more."""
+        no = np.zeros(episode.rewards.shape[1], bool)
+        self._watch.note_reward(float(np.abs(episode.rewards).max()))
+        self._buffer.begin(episode.observations[0])
+        for action, reward, observation in zip(episode.actions, episode.rewards, episode.observations[1:], strict=True):
+            self._buffer.add(action, reward, no, ~no, observation)
 
     @contextmanager
     def _exploring(self) -> Iterator[Singles]:

@@ -5,12 +5,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from robopg.arm import Arm, built_in_arms, load_arm
+from robopg.arm import Arm, built_in_arms
 from robopg.errors import InputError
 from robopg.learn.header import Header
 from robopg.learn.run import LINEAGES, Run, algorithms_with
 from robopg.settings import merged, read_toml, suggestion
 from robopg.simulate.environments import plain_id
+from robopg.simulate.episodes import arm_for
+from robopg.simulate.tasks import TASKS, load_task, name_of
 
 _DDPG = {"twin_critics": False, "actor_every": 1, "target_noise": 0.0}
 """TD3's three changes, switched off."""
@@ -22,12 +24,15 @@ def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[st
     values = {}
     if file is not None:
         values = read_toml(Path(file))
-        arm = Run.parse(values, file).arm
+        arm, task = (written := Run.parse(values, file)).arm, written.task
+        if ".py:" in task:
+            values["task"] = str(Path(file).parent / task)
         if arm.lower() not in built_in_arms():
             values["arm"] = str(Path(file).parent / arm)
     flags = {name: str(value) if isinstance(value, Path) else value for name, value in flags.items()}
-    given = Run.parse(merged(values, flags), "train").model_dump(exclude_unset=True)
-    if given.get("env") and (clash := given.keys() & {"arm", "task", "randomisation"}):
+    own = {"task": flags.pop("task")} if isinstance(flags.get("task"), type) else {}
+    given = Run.parse(merged(values, flags), "train").model_dump(exclude_unset=True) | own
+    if given.get("env") and (clash := given.keys() & {"arm", "task", "reward", "randomisation"}):
         raise InputError(f"train: env names a Gymnasium task, which takes no {' or '.join(sorted(clash))}.")
     return given
 
@@ -35,7 +40,8 @@ def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[st
 def with_preset(given: Mapping[str, Any]) -> Run:
     """A preset has settings for all algorithms, and then a table for any name in a lineage, and `no_baseline`."""
     presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
-    name = given.get("preset") or ("general" if given.get("env") else "reach")
+    task = load_task(given.get("task", "reach"))
+    name = given.get("preset") or ("general" if given.get("env") else task.preset)
     if name not in presets:
         raise InputError(f"train: no preset {name!r}; there are {', '.join(presets)}.{suggestion(name, presets)}")
     algo = given.get("algo", Run.model_fields["algo"].default)
@@ -43,11 +49,16 @@ def with_preset(given: Mapping[str, Any]) -> Run:
         if algo not in (takers := algorithms_with(setting)) and value != Run.model_fields[setting].default:
             raise InputError(f"train: {algo} has no {setting}. Leave it out, or use --algo {' or '.join(takers)}.")
     values = read_toml(presets[name])
+    while base := values.pop("extends", None):
+        values = merged(read_toml(presets[base]), values)
     tables = values.pop("algo")
     for table in LINEAGES[algo] + (() if given.get("baseline", True) else ("no_baseline",)):
         values |= tables.get(table, {})
     if not given.get("env"):
-        values["randomisation"] = load_arm(given.get("arm", Run.model_fields["arm"].default)).randomisation.model_dump()
+        values["randomisation"] = arm_for(
+            given.get("arm", Run.model_fields["arm"].default), task
+        ).randomisation.model_dump()
+        given = {**given, "task": name_of(task)}
     run = Run.parse(merged(values | (_DDPG if algo == "ddpg" else {}), given) | {"preset": name}, "train")
     if "warmup" not in given or run.on_policy:  # a short run still learns
         return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
@@ -58,7 +69,11 @@ def with_preset(given: Mapping[str, Any]) -> Run:
 
 def resumed(header: Header, given: Mapping[str, Any]) -> Run:
     run, control = header.run, header.contract.control
-    if "arm" in given and (control is None or _but_for_ranges(load_arm(given["arm"])) != _but_for_ranges(control.arm)):
+    task = given.get("task", run.task if run.task in TASKS else "reach")
+    given = {**given, "task": name_of(task)} if "task" in given else given
+    if "arm" in given and (
+        control is None or _but_for_ranges(arm_for(given["arm"], task)) != _but_for_ranges(control.arm)
+    ):
         raise InputError(
             f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps. "
             "Leave the arm out to go on with that one."
@@ -75,4 +90,4 @@ def resumed(header: Header, given: Mapping[str, Any]) -> Run:
 
 def _but_for_ranges(arm: Arm) -> dict[str, Any]:
     """Those of a built-in arm follow what is learnt of real ones, and a run keeps its own."""
-    return arm.model_dump(exclude={"randomisation": True, "joints": {"__all__": {"drivetrain_alternative"}}})
+    return arm.touching().model_dump(exclude={"randomisation": True, "joints": {"__all__": {"drivetrain_alternative"}}})

@@ -38,12 +38,14 @@ class Run(Settings):
     """The defaults are the published ones, as the `paper` preset. The presets are in `sim/presets`."""
 
     arm: str = "openarm"
-    task: Annotated[Literal["reach"], AnyCase] = "reach"
+    task: str = "reach"
+    """A built-in one, or `FILE.py:CLASS`. A checkpoint keeps only its name."""
+    reward: Annotated[Literal["dense", "sparse"], AnyCase] = "dense"
     env: str | None = None
     """A Gymnasium id, instead of an arm and its task."""
     algo: Annotated[Literal["reinforce", "qac", "a2c", "a3c", "ppo", "ddpg", "td3", "sac"], AnyCase] = "sac"
     preset: Annotated[str | None, AnyCase] = None
-    """`reach` for an arm, and `general` for a Gymnasium task, unless named."""
+    """The task's own for an arm, and `general` for a Gymnasium task, unless named."""
     seed: NonNegativeInt = 0
     steps: Annotated[int, Field(ge=1, le=10**10)] = 1_000_000
     """Environment steps, summed over the copies."""
@@ -73,6 +75,8 @@ class Run(Settings):
     buffer: Annotated[int, Field(ge=100, le=10**8), Only("off_policy")] = 1_000_000
     n_step: Annotated[int, Field(ge=1, le=100), Only("off_policy")] = 1
     """Rewards summed before bootstrapping."""
+    hindsight: Annotated[int, Field(ge=0, le=64), Only("off_policy")] = 4
+    """With a sparse reward, how often each episode is stored again with a goal that it did reach."""
     tau: Annotated[Fraction, Only("off_policy")] = 0.005
     """How far a target network moves to its source in one update."""
     actor_every: Annotated[int, Field(ge=1), Only("off_policy")] = 1

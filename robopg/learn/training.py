@@ -59,7 +59,7 @@ def train(
         header, saved = checkpoint.load(out, *SAVED)
         header = header.model_copy(update={"run": resumed(header, given)})
     else:
-        header, saved = Header.new(with_preset(given)), []
+        header, saved = Header.new(with_preset(given), given.get("task")), []
     run = header.run
     if run.device == "cuda" and not torch.cuda.is_available():
         raise InputError(f"device is cuda, but torch {torch.__version__} finds no CUDA GPU.")
@@ -68,7 +68,7 @@ def train(
         if not resume and any((out / name).exists() for name in (checkpoint.FILE_NAME, FILE_NAME)):
             raise InputError(f"{out} already holds a run. Choose another folder, or go on with --resume.")
         cores = stack.enter_context(tuned_torch(run))
-        loop = Loop(header, saved, given.get("env"), started, cores, stack)
+        loop = Loop(header, saved, given.get("env") or given.get("task"), started, cores, stack)
         del saved
         _run(loop, Saver(loop, out, run.save_every, resume), out, report)
         exported, progress = export(out), loop.progress()

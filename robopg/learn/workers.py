@@ -31,6 +31,7 @@ from robopg.learn.header import Header
 from robopg.learn.on_policy import OnPolicy
 from robopg.learn.optimiser import Weights, is_adams
 from robopg.learn.tuning import tuned_torch
+from robopg.simulate.tasks import TaskSource
 
 _LOOK_EVERY = 0.02
 _DIVERGED = 3
@@ -43,7 +44,9 @@ class Workers:
 
     sound = True
 
-    def __init__(self, header: Header, agent: Agent, tally: Tally, rng: np.random.Generator) -> None:
+    def __init__(
+        self, header: Header, source: TaskSource | None, agent: Agent, tally: Tally, rng: np.random.Generator
+    ) -> None:
         self._agent, self._tally, self._before = agent, tally, replace(tally)
         self.losses: dict[str, float] = {}
         with ExitStack() as stack:
@@ -52,9 +55,17 @@ class Workers:
             for name, tensor in agent.weights.items():
                 self._weights[name].copy_(tensor)
             self._reports[:, 0] = [_share(tally.steps, i, header) for i in range(header.run.workers)]
-            self._processes = []
+            self._processes, task = [], source if header.contract.control else None
             for index, seed in enumerate(rng.integers(2**62, size=header.run.workers).tolist()):
-                job = [header.model_dump_json(), _registered(header.run.env), index, seed, file.fileno(), os.getpid()]
+                job = [
+                    header.model_dump_json(),
+                    _registered(header.run.env),
+                    task,
+                    index,
+                    seed,
+                    file.fileno(),
+                    os.getpid(),
+                ]
                 self._processes.append(_start(job, file, stack))
             self.close = stack.pop_all().close
 
@@ -129,7 +140,7 @@ def _mapped(file: IO[bytes], agent: Agent) -> tuple[Weights, np.ndarray]:
 
 def work() -> None:
     """A worker's whole life. It ends with its share of the steps or with its parent, and leaves signals to that."""
-    text, registered, index, seed, descriptor, parent, said = pickle.load(sys.stdin.buffer)
+    text, registered, task, index, seed, descriptor, parent, said = pickle.load(sys.stdin.buffer)
     gymnasium.registry.update(registered)
     header = Header.parse_json(text, "a worker")
     run = header.run.model_copy(update={"steps": _share(header.run.steps, index, header)})
@@ -139,7 +150,7 @@ def work() -> None:
     agent.weights = {name: tensor.clone() if index and is_adams(name) else tensor for name, tensor in shared.items()}
     tally = Tally(steps=int(reports[index, 0]))
     try:
-        with Interrupts(), tuned_torch(run), closing(header.environments(None, run.envs)) as envs:
+        with Interrupts(), tuned_torch(run), closing(header.environments(task, run.envs, training=True)) as envs:
             trainer = OnPolicy(agent, Collector(envs, agent.actions, tally, run.steps, seed), rng, cores=1)
             for _ in trainer.rounds():
                 losses = (trainer.losses.get(name, 0.0) for name in _LOSSES)

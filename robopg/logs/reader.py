@@ -45,7 +45,7 @@ def _read(file: McapFile, path: Path) -> Log:
     arm, contract = Arm.parse(json.loads(setup.arm), path), Contract.parse_json(setup.contract, path)
     try:
         contract.on_arm(arm)
-        spec, _ = contract.arm_section()
+        spec, task = contract.arm_section()
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     ticks, decisions = TickTable(len(arm.joints)), DecisionTable(spec)
@@ -58,7 +58,7 @@ def _read(file: McapFile, path: Path) -> Log:
                 decisions.add(LogDecision.FromString(data))
             elif topic == TOPICS[LogEpisode]:
                 done = LogEpisode.FromString(data)
-                goal = tuple(sized(done.goal, 3, "goal"))
+                goal = tuple(sized(done.goal, task.goal_size, "goal"))
                 episodes.append(Episode(done.index, done.start, done.end, goal, done.distance, done.outcome))
             elif topic == TOPICS[LogEvent]:
                 event = LogEvent.FromString(data)

@@ -49,24 +49,25 @@ class TickTable:
 
 class DecisionTable:
     def __init__(self, spec: ControlSpec) -> None:
-        self._states, self._joints = StateRows(spec), len(spec.arm.joints)
+        self._states, self._size = StateRows(spec), spec.action_size
         self._times, self._values, self._counts, self._actions = array("d"), array("d"), array("q"), array("f")
 
     def add(self, decision: LogDecision) -> None:
         self._values.extend(self._states.row(decision.state))
         self._times.extend((decision.time, decision.latency if decision.HasField("latency") else np.nan))
         self._counts.extend((decision.sequence, decision.episode, bool(decision.action)))
-        self._actions.extend(sized(decision.action or [np.nan] * self._joints, self._joints, "action"))
+        self._actions.extend(sized(decision.action or [np.nan] * self._size, self._size, "action"))
 
     def arrays(self) -> Decisions:
         time, latency = np.asarray(self._times).reshape(-1, 2).T
         sequence, episode, answered = np.asarray(self._counts).reshape(-1, 3).T
+        layout = self._states.layout
         return Decisions(
             time=time,
             sequence=sequence,
             episode=episode,
-            state=self._states.arrays(np.asarray(self._values).reshape(-1, self._states.width)),
+            state=layout.unpacked(np.asarray(self._values).reshape(-1, layout.width)),
             answered=answered.astype(bool),
-            action=np.asarray(self._actions).reshape(-1, self._joints),
+            action=np.asarray(self._actions).reshape(-1, self._size),
             latency=latency,
         )

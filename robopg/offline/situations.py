@@ -10,8 +10,7 @@ from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats, Integers
 from robopg.control.envelope import Envelope
-from robopg.control.reach import GOAL
-from robopg.control.spec import ControlSpec
+from robopg.control.spec import GOAL, ControlSpec
 from robopg.control.state import ArmState, Command, Input
 from robopg.errors import InputError
 from robopg.logs import Log, Recording, Signal, Trace

@@ -14,12 +14,14 @@ from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Bools, Floats, Singles
 from robopg.control.envelope import Envelope
-from robopg.control.reach import GOAL, Goals, Reach
+from robopg.control.goals import Goals
+from robopg.control.spec import GOAL, POLICY_RATE
 from robopg.control.straying import PERSISTENCE, Straying
+from robopg.control.task import TaskSpec
 from robopg.logs import Recording, Trace
 from robopg.offline.situations import latest
 from robopg.policy import Policy
-from robopg.simulate.reach import POLICY_RATE, ReachVectorEnv
+from robopg.simulate import TaskVectorEnv
 from robopg.simulate.traits import Traits
 
 _NEW_GOAL = 0.01
@@ -103,9 +105,9 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
         Path(scratch, "policy.onnx").write_bytes(policy_file)
         policy = Policy(scratch)
     arm, goals, arms = trials.arm, trials.goals, len(trials.traits.lag)
-    contract = policy.contract.model_copy(update={"task": Reach.on(arm)})
+    contract = policy.contract.model_copy(update={"task": TaskSpec.on(arm)})
     firsts = np.arange(0, len(goals), _IN_A_ROW)
-    envs = ReachVectorEnv(arms * len(firsts), arm, policy=contract)
+    envs = TaskVectorEnv(arms * len(firsts), arm, policy=contract)
     traits = Traits(*(np.repeat(part, len(firsts), axis=0) for part in trials.traits))
     goes_on = np.linalg.norm(Kinematics(arm).tool(trials.starts) - np.roll(goals, 1, axis=0), axis=1) < _GOING_ON
     in_force, rounds = contract.on_arm(arm), list[Outcomes]()
@@ -124,7 +126,7 @@ def outcomes(policy_file: bytes, trials: Trials) -> Outcomes:
     return Outcomes(success & policy.contract.driven_section()[1].box.contains(goals), returns, fault)
 
 
-def _episode(envs: ReachVectorEnv, policy: Policy, observation: Singles, straying: Straying) -> Outcomes:
+def _episode(envs: TaskVectorEnv, policy: Policy, observation: Singles, straying: Straying) -> Outcomes:
     """With one value for each copy."""
     spec, info = envs.control.spec, dict[str, Bools]()
     returns, astray, fault = np.zeros(envs.num_envs), np.zeros(envs.num_envs), np.zeros(envs.num_envs, bool)

@@ -2,6 +2,7 @@
 
 from robopg.arm import Arm
 from robopg.arm.geometry import FLOOR
+from robopg.arm.scene import TABLE
 from robopg.errors import InputError
 from robopg.policy.contract import difference, within
 
@@ -11,7 +12,8 @@ def confined(arm: Arm, other: Arm) -> Arm:
     if unlike := difference(other, arm):
         raise InputError(f"The limits for {other.name} do not fit {arm.name}: {unlike}.")
     values = within(arm, other, f"{arm.name} within {other.name}'s limits").model_dump()
-    own, its = arm.workspace, other.workspace
+    same_table = arm.table and other.table and arm.table.box == other.table.box
+    own, its = arm.workspace, other.workspace if same_table else other.touching(False).surroundings
     keep_out, ignore = dict(own.keep_out), list(own.ignore)
 
     def spared(obstacle: str, name: str) -> list[tuple[str, str]]:
@@ -22,7 +24,7 @@ def confined(arm: Arm, other: Arm) -> Arm:
         same = [name for name, each in own.keep_out.items() if each == box]
         if not any(all(own.checks(joint, name) for joint in checked) for name in same):
             name = obstacle
-            while name in keep_out:
+            while name in keep_out or (arm.table and name == TABLE):
                 name += "'"
             keep_out[name] = box
             ignore += spared(obstacle, name)

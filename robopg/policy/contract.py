@@ -9,13 +9,14 @@ from robopg.arm import Arm
 from robopg.arm.geometry import Workspace
 from robopg.arm.kinematics import AXIS, TURN, chain_of
 from robopg.arrays import Singles
-from robopg.control.reach import GOAL, Reach
-from robopg.control.spec import ControlSpec
+from robopg.control.spec import GOAL, GRIPPER, PART, POSTURE, ControlSpec
+from robopg.control.task import TaskSpec
 from robopg.errors import InputError
 from robopg.settings import Settings, merged, unstored
 
 EXCITATION = "excitation"
 """The `algorithm` in the log of `drive --excite`, whose goal is no task's."""
+_SAME_HEIGHT = 0.005
 
 
 class Origin(Settings):
@@ -46,8 +47,8 @@ def checked_seed(seed: int | None) -> int | None:
 
 
 class Contract(Settings):
-    format: Literal[1, 2] = 1
-    """2 where there are `choices` or `noise`, or the arm is `fitted`. Every release can run the others."""
+    format: Literal[1, 2, 3] = 1
+    """The lowest that holds it, so that as many releases as can will run it."""
     observation_size: PositiveInt
     action_size: PositiveInt
     choices: PositiveInt | None = unstored(None)
@@ -55,7 +56,7 @@ class Contract(Settings):
     noise: Noise | None = unstored(None)
     control: ControlSpec | None = None
     """The arm section. A policy without one is served, but never driven."""
-    task: Reach | None = None
+    task: TaskSpec | None = None
     origin: Origin
 
     @model_validator(mode="before")
@@ -63,29 +64,35 @@ class Contract(Settings):
     def _format_needed(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        control = values.get("control")
-        newer = (
-            values.get("choices") or values.get("noise") or (isinstance(control, ControlSpec) and control.arm.fitted)
-        )
-        return values | {"format": 2} if newer else values
+        control, task = values.get("control"), values.get("task")
+        if isinstance(control, ControlSpec) and isinstance(task, TaskSpec) and not _plain_reach(control, task):
+            return values | {"format": 3}
+        fitted = isinstance(control, ControlSpec) and control.arm.fitted
+        return values | {"format": 2} if values.get("choices") or values.get("noise") or fitted else values
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if self.control is None or self.task is None:
             if self.control or self.task:
                 raise ValueError("control and task come together.")
-        elif (self.observation_size, self.action_size) != (self.control.observation_size, len(self.control.arm.joints)):
-            raise ValueError("the sizes are not those of the observation terms and the joints.")
-        elif GOAL not in self.control.inputs:
-            raise ValueError(f"reach needs the input {GOAL!r}.")
+        elif (self.observation_size, self.action_size) != (self.control.observation_size, self.control.action_size):
+            raise ValueError("the sizes are not those of the observation terms and the action.")
+        elif (sizes := self.control.layout.sizes).get(GOAL) != self.task.goal_size:
+            raise ValueError(f"{self.task.name} needs the input {GOAL!r}, of {self.task.goal_size} values.")
+        elif bool(self.task.goal_speed) != (GOAL in self.control.fed):
+            raise ValueError("a goal that moves is an input that is fed, with a max_age, and no other goal is.")
+        elif self.task.subject == "part" and not (self.control.arm.part and sizes.get(PART) in (3, 7)):
+            raise ValueError(f"{self.task.name} needs a part in its arm file, and the input {PART!r}.")
+        elif POSTURE in sizes and (self.task.goal_speed or self.task.subject == "part"):
+            raise ValueError(f"{POSTURE} is for a goal of the tool that stands still.")
         return self
 
-    def arm_section(self) -> tuple[ControlSpec, Reach]:
+    def arm_section(self) -> tuple[ControlSpec, TaskSpec]:
         if self.control is None or self.task is None:
             raise InputError(f"This policy was trained on {self.origin.env}, not on an arm: it can only be served.")
         return self.control, self.task
 
-    def driven_section(self) -> tuple[ControlSpec, Reach]:
+    def driven_section(self) -> tuple[ControlSpec, TaskSpec]:
         """The arm section, for driving or replay. Both need a state to give the same action every time."""
         section = self.arm_section()
         if self.noise:
@@ -100,7 +107,38 @@ class Contract(Settings):
         spec, _ = self.arm_section()
         if unlike := difference(spec.arm, arm):
             raise InputError(f"The policy was trained for {spec.arm.name} and does not fit {arm.name}: {unlike}.")
+        if arm.gripper is None and (spec.gripper or GRIPPER in spec.inputs):
+            raise InputError(f"The policy uses a gripper, and {arm.name} has none.")
+        if unlike := _other_table(spec.arm, arm):
+            raise InputError(f"The policy works at a table, and does not fit {arm.name}: {unlike}.")
+        arm = arm.touching(bool(spec.arm.table and spec.arm.table.touched))
         return within(arm, spec.arm, f"{arm.name} within the policy's limits")
+
+
+def _plain_reach(control: ControlSpec, task: TaskSpec) -> bool:
+    """Whether releases that know only formats 1 and 2 can read it."""
+    arm, first_terms = (
+        control.arm,
+        "joint_position joint_velocity tool_position tool_error tool_direction joint_direction",
+    )
+    return (
+        task.model_dump().keys() == {"name", "box", "duration", "tolerance", "rest_speed", "rest_time"}
+        and (task.name, list(control.inputs), control.action.kind, control.gripper)
+        == ("reach", [GOAL], "joint_speed", None)
+        and all(term.kind in first_terms.split() or term.kind.startswith("command_") for term in control.observation)
+        and not arm.model_dump().keys() & {"table", "hand", "camera"}
+        and len(arm.randomisation.model_dump()) == 10
+    )
+
+
+def _other_table(trained: Arm, arm: Arm) -> str | None:
+    if not (trained.table and trained.table.touched):
+        return None
+    if not (arm.table and arm.hand):
+        return f"that has no [table] with a [hand]. The policy was trained on {trained.name}"
+    if abs(trained.table.top - arm.table.top) > _SAME_HEIGHT:
+        return f"it was trained with the table's top at {trained.table.top:g} m, not {arm.table.top:g} m"
+    return None
 
 
 def within(arm: Arm, other: Arm, source: str) -> Arm:
@@ -114,7 +152,9 @@ def within(arm: Arm, other: Arm, source: str) -> Arm:
         limits |= {"lower": lowest - limits["margin"], "upper": highest + limits["margin"]}
         rest = min(max(joint.rest, limits["lower"]), limits["upper"])
         joints[name] = {"limits": limits, "rest": rest}
-    changes = {"joints": joints, "workspace": _tighter_workspace(arm.workspace, other.workspace)}
+    changes: dict[str, Any] = {"joints": joints, "workspace": _tighter_workspace(arm.workspace, other.workspace)}
+    if arm.table and other.table:
+        changes["table"] = {key: min(getattr(arm.table, key), getattr(other.table, key)) for key in ("press", "force")}
     return Arm.parse(merged(arm.model_dump(), changes), source)
 
 

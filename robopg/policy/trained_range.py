@@ -10,10 +10,11 @@ from robopg.policy.contract import Contract
 
 
 def at_home(contract: Contract) -> ArmState:
-    """A state that any policy has met: at rest at home, with every input in the middle of the goal box."""
+    """A state that any policy has met: at rest at home, with every point in the middle of the goal box."""
     spec, task = contract.arm_section()
-    home, middle = spec.arm.column("home")[None], np.mean([[task.box.low, task.box.high]], axis=1)
-    inputs = dict.fromkeys(spec.inputs, Input(middle, np.zeros(1)))
+    home, middle = spec.arm.column("home")[None], np.mean([task.box.low, task.box.high], axis=0)
+    pose = np.r_[middle, 1, 0, 0, 0][None]
+    inputs = {name: Input(np.resize(pose, (1, each.size)), np.zeros(1)) for name, each in spec.inputs.items()}
     return ArmState(home, np.zeros_like(home), np.zeros(1), Command.at_rest(home), inputs)
 
 

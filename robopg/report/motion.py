@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats
-from robopg.control.reach import Reach
+from robopg.control.task import TaskSpec
 from robopg.logs import Episode, Log
 from robopg.report.drawing import BLUE, GREEN, INK, MUTED, RED, new_figure
 
@@ -44,7 +44,7 @@ def traces(log: Log, reached: Sequence[bool]) -> list[Trace]:
     return found[::-1]
 
 
-def path_chart(shown: Sequence[Trace], task: Reach) -> Figure:
+def path_chart(shown: Sequence[Trace], task: TaskSpec) -> Figure:
     figure = new_figure(4.6)
     low, size = np.array(task.box.low), np.subtract(task.box.high, task.box.low)
     for axes, view, title in zip(figure.subplots(1, 2), ([0, 1], [0, 2]), ("From above", "From the side"), strict=True):
@@ -66,7 +66,7 @@ def path_chart(shown: Sequence[Trace], task: Reach) -> Figure:
     return figure
 
 
-def error_chart(shown: Sequence[Trace], task: Reach) -> Figure:
+def error_chart(shown: Sequence[Trace], task: TaskSpec) -> Figure:
     figure = new_figure(3.3)
     axes = figure.subplots()
     for trace in shown:

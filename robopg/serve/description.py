@@ -33,7 +33,7 @@ def describe(policy: Policy, name: str, version: str, arm: Arm | None) -> messag
             max_lead=joint.limits.lead,
         )
     for input_name, point in spec.inputs.items():
-        reply.inputs.add(name=input_name, size=3, frame=point.frame, unit=point.unit, max_age=point.max_age)
+        reply.inputs.add(name=input_name, size=point.size, frame=point.frame, unit=point.unit, max_age=point.max_age)
     reply.tick, reply.period, reply.delay = spec.arm.tick, spec.period, spec.timing.delay * spec.arm.tick
     reply.max_measurement_age = STALE_TICKS * spec.arm.tick
     reply.goal_box.CopyFrom(messages.Box(low=task.box.low, high=task.box.high))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robopg.arm import Arm
-from robopg.control.reach import GOAL
+from robopg.control.spec import GOAL
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
 from robopg.events import printable
@@ -42,7 +42,7 @@ class ServedPolicy:
         self.description = describe(policy, self.name, version, (tighter or spec.arm) if spec else None)
         if spec:
             self._arm, self._trained = (ControlStep(spec, tighter), StateRows(spec)), TrainedRange(policy.contract)
-            self._position, self._goal = self._arm[1].position, self._arm[1].input(GOAL)
+            self._position, self._goal = slice(len(spec.arm.joints)), spec.layout.values[GOAL]
             self.description.arm_json = arm.model_dump_json() if arm else ""
         self.described = self.description.SerializeToString()
         self._expiry = self.description.delay + self.description.period

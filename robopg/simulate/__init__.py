@@ -1,15 +1,19 @@
-"""Simulated arms and their tasks. Importing this registers `robopg/Reach-v0` with Gymnasium."""
+"""Simulated arms and their tasks. Importing this registers `robopg/Reach-v0` and the others with Gymnasium."""
 
 import gymnasium
 
-from robopg.arm import Randomisation
+from robopg.arm import Camera, Randomisation
+from robopg.simulate.episodes import TaskEnv, TaskVectorEnv
 from robopg.simulate.evaluation import Score, evaluate
-from robopg.simulate.reach import ReachEnv, ReachVectorEnv
+from robopg.simulate.task import Fed, Moment, Start, Task
+from robopg.simulate.tasks import TASKS
 
-__all__ = ["Randomisation", "ReachEnv", "ReachVectorEnv", "Score", "evaluate"]
+__all__ = ["Camera", "Fed", "Moment", "Randomisation", "Score", "Start", "Task", "TaskEnv", "TaskVectorEnv", "evaluate"]
 
-gymnasium.register(
-    "robopg/Reach-v0",
-    entry_point="robopg.simulate:ReachEnv",
-    vector_entry_point="robopg.simulate:ReachVectorEnv",
-)
+for _name, _task in TASKS.items():
+    gymnasium.register(
+        f"robopg/{_task.__name__}-v0",
+        entry_point="robopg.simulate:TaskEnv",
+        vector_entry_point="robopg.simulate:TaskVectorEnv",
+        kwargs={"task": _name},
+    )

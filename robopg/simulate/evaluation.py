@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from robopg.arm import ArmSource, load_arm
+from robopg.arm import ArmSource, Randomisation
 from robopg.arrays import Singles
 from robopg.errors import InputError, RobopgError
 from robopg.policy import Policy
 from robopg.simulate.environments import Environments, gymnasium_environments, plain_id, sizes
-from robopg.simulate.reach import ReachVectorEnv
+from robopg.simulate.episodes import TaskVectorEnv
+from robopg.simulate.tasks import TaskSource
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,15 @@ class Score:
     mean_return: float
     success_rate: float | None
     """None where the environment reports no `is_success`."""
+    rms_error: float | None = None
+    """From the goal, over the time that is judged at each episode's end, m. None for a Gymnasium task."""
 
 
 def score(envs: Environments, act: Callable[[Singles], Singles], episodes: int, seed: int) -> Score:
     """Each round counts every copy's first episode only, so that short episodes are not counted more often."""
     returns: list[float] = []
     successes: list[bool] = []
+    errors: list[float] = []
     judged = False
     while len(returns) < episodes:
         observation, _ = envs.reset(seed=None if returns else seed)
@@ -36,27 +40,39 @@ def score(envs: Environments, act: Callable[[Singles], Singles], episodes: int, 
             total += reward * running
             if "is_success" in info:
                 judged, success = True, np.where(running, info["is_success"], success)
+            if isinstance(envs, TaskVectorEnv) and envs.task.judged:
+                errors.extend(info.get("distance", ()))
             running &= ~(terminated | truncated)
         if not np.isfinite(total).all():
             raise RobopgError("The environment gave a reward that is not finite.")
         returns.extend(total)
         successes.extend(success)
-    return Score(episodes, float(np.mean(returns[:episodes])), float(np.mean(successes[:episodes])) if judged else None)
+    success_rate = float(np.mean(successes[:episodes])) if judged else None
+    rms_error = float(np.sqrt(np.mean(np.square(errors[:episodes])))) if errors else None
+    return Score(episodes, float(np.mean(returns[:episodes])), success_rate, rms_error)
 
 
 def evaluate(
-    policy: str | Path, *, episodes: int = 100, seed: int = 0, arm: ArmSource | None = None, env: str | None = None
+    policy: str | Path,
+    *,
+    episodes: int = 100,
+    seed: int = 0,
+    arm: ArmSource | None = None,
+    env: str | None = None,
+    task: TaskSource | None = None,
+    randomisation: Randomisation | None = None,
 ) -> Score:
     """Run a policy file on the task in its contract, with noise, delay and randomised dynamics.
 
     `arm` swaps in other dynamics or tighter limits; `env` names the Gymnasium task, for a policy with no arm.
+    `task` is needed for a task of your own. `randomisation` takes the place of the arm file's.
     """
     if not 1 <= episodes <= 1_000_000 or seed < 0:
         raise InputError(f"episodes must be 1 to 1,000,000 and seed 0 or more; got {episodes} and {seed}.")
     loaded = Policy(policy, seed=seed)
     contract = loaded.contract
     envs: Environments
-    if arm is None and contract.control is None:
+    if not (arm or task or randomisation or contract.control):
         name = env or plain_id(contract.origin.env or "")
         envs = gymnasium_environments(name, min(episodes, 10))
         if sizes(envs) != (contract.observation_size, contract.action_size, contract.choices):
@@ -66,6 +82,6 @@ def evaluate(
         raise InputError("env is only for a policy with no arm, and arm only for one with an arm.")
     else:
         spec, _ = contract.arm_section()
-        envs = ReachVectorEnv(min(episodes, 250), load_arm(arm or spec.arm), policy=contract)
+        envs = TaskVectorEnv(min(episodes, 250), arm or spec.arm, task, policy=contract, randomisation=randomisation)
     with closing(envs):  # Gymnasium gives copy i the seed plus i, so neighbouring seeds would share episodes
         return score(envs, loaded, episodes, int(np.random.default_rng([seed, 3]).integers(2**62)))

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from robopg.arrays import Floats
 from robopg.control.spec import ControlSpec
-from robopg.control.state import ArmState, Command, Input, packed_size
+from robopg.control.state import ArmState, Command
 from robopg.errors import InputError
 from robopg.wire.generated import control_pb2 as messages
 
@@ -40,18 +39,11 @@ def state_fields(state: ArmState) -> dict[str, Any]:
 
 
 class StateRows:
-    """States with the sizes and inputs that a spec declares: from messages to `PackedStates`, and those to a batch."""
+    """States with the sizes and inputs that a spec declares: from messages to rows of `PackedStates`."""
 
     def __init__(self, spec: ControlSpec) -> None:
-        self._joints, self._inputs = len(spec.arm.joints), sorted(spec.inputs)
-        self.width = packed_size(self._joints, len(self._inputs))
-        self.position = slice(self._joints)
-        """Where a row has the measured position."""
-
-    def input(self, name: str) -> slice:
-        """Where a row has that input's value."""
-        start = packed_size(self._joints, self._inputs.index(name))
-        return slice(start, start + 3)
+        self.layout = spec.layout
+        self._joints, self._inputs, self._sizes = self.layout.joints, list(self.layout.sizes), self.layout.sizes
 
     def row(self, message: messages.ArmState) -> list[float]:
         joints, measured, command = self._joints, message.measurement, message.command
@@ -67,13 +59,5 @@ class StateRows:
             measured.age,
         ]
         for name, given in zip(names, inputs, strict=True):
-            row += (*sized(given.value, 3, name), given.age)
+            row += (*sized(given.value, self._sizes[name], name), given.age)
         return row
-
-    def arrays(self, rows: Floats) -> ArmState:
-        """Views of `rows`, which is (arms, width)."""
-        n = self._joints
-        command = Command(rows[:, 2 * n : 3 * n], rows[:, 3 * n : 4 * n], rows[:, 4 * n : 5 * n])
-        starts = zip(self._inputs, range(5 * n + 1, self.width, 4), strict=True)
-        inputs = {name: Input(rows[:, start : start + 3], rows[:, start + 3]) for name, start in starts}
-        return ArmState(rows[:, :n], rows[:, n : 2 * n], rows[:, 5 * n], command, inputs)

@@ -34,7 +34,6 @@ class Answer(NamedTuple):
 
 class _Question(NamedTuple):
     sequence: int
-    joints: int
     asked: float
 
 
@@ -80,7 +79,7 @@ class ControlStream(Redialler):
         now = time.perf_counter()
         request = messages.ActRequest(sequence=sequence, policy=self.digest, state=state_fields(state))
         with self._lock:
-            self._question, self._answer = _Question(sequence, state.position.shape[1], now), None
+            self._question, self._answer = _Question(sequence, now), None
             call = self._call
             if call.unanswered < MOST_UNANSWERED and not call.channel.congested:
                 call.unanswered += 1
@@ -126,8 +125,6 @@ class ControlStream(Redialler):
                 fault = "came from another policy"
             elif not reply.action:
                 fault = "has no action: the state was stale or not finite"
-            elif len(reply.action) != question.joints:
-                fault = f"has {len(reply.action)} values for {question.joints} joints"
             else:
                 self._answer = Answer(np.array(reply.action[:], np.float32), arrived - question.asked)
                 return

@@ -16,7 +16,7 @@ from robopg.control.envelope import STALE_TICKS, Envelope, Limit
 from robopg.control.profile import braking_bound, braking_span
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
-from robopg.simulate.reach import reach_control
+from robopg.simulate.tasks.reach import Reach
 from tests.bus.rig import changed
 
 OPENARM = load_arm("openarm")
@@ -26,7 +26,7 @@ SEEDED = settings(derandomize=True, deadline=None, database=None)
 
 @cache
 def control(name):
-    return ControlStep(reach_control(load_arm(name)))
+    return ControlStep(Reach(load_arm(name)).sections()[0])
 
 
 def follow(arm, start, velocities, measured=None, envelope=None):

@@ -4,17 +4,18 @@ from numpy.testing import assert_allclose
 
 from robopg.arm import Arm, load_arm
 from robopg.control.envelope import Limit
-from robopg.control.observation import Term
-from robopg.control.reach import Goals, Reach
-from robopg.control.spec import PointInput
+from robopg.control.terms import Term
+from robopg.control.goals import Goals
+from robopg.control.task import TaskSpec
+from robopg.control.spec import NamedInput
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
-from robopg.simulate.reach import reach_control
+from robopg.simulate.tasks.reach import Reach
 from tests.bus.rig import changed
 
 ARM = load_arm("openarm")
-SPEC, HOME = reach_control(ARM), ARM.column("home")[None]
+SPEC, HOME = Reach(ARM).sections()[0], ARM.column("home")[None]
 
 
 def at_home(goal=(0.386, -0.1135, -0.23), goal_age=0.0):
@@ -57,7 +58,7 @@ def test_an_arm_of_any_size_with_nothing_around_it_gets_a_path(joints):
     chain = {f"hinge{index}": hinge for index in range(joints)}
     arm = Arm.parse({"name": "bare", "tool": (0.01, 0, 0), "goal_box": ARM.goal_box, "joints": chain}, "test")
     row = np.concatenate([np.zeros(5 * joints + 1), [0, 0.01, 0, 0]])[None]
-    _, path, _ = ControlStep(reach_control(arm)).decide(row, lambda observation: observation[:, -joints:])
+    _, path, _ = ControlStep(Reach(arm).sections()[0]).decide(row, lambda observation: observation[:, -joints:])
     assert (path.velocity < 0).all()  # the axis points down, and the goal is to the left
 
 
@@ -70,7 +71,7 @@ def test_an_action_is_a_signed_square_of_the_speed_limit_and_infinity_is_no_acti
     ("state", "limit"), [(at_home(goal_age=0.3), Limit.STALE), (at_home((np.nan, 0, 0)), Limit.NOT_FINITE)]
 )
 def test_a_stale_or_broken_input_gets_no_action(state, limit):
-    step = ControlStep(SPEC.model_copy(update={"inputs": {"goal": PointInput(max_age=0.2)}}))
+    step = ControlStep(SPEC.model_copy(update={"inputs": {"goal": NamedInput(max_age=0.2)}}))
     action, path, limits = step.decide(state, lambda observation: np.ones((1, 7), np.float32))
     assert np.isnan(action).all()
     assert not path.velocity.any()
@@ -92,7 +93,7 @@ def test_goals_fill_a_box_of_35_by_50_by_50_cm_in_front_of_the_arm(name):
     assert (np.ptp(points, axis=0) > [0.345, 0.495, 0.495]).all()
     assert points[:, 0].min() > 0.1
     assert np.histogramdd(points, bins=3)[0].min() > 0.3 * 4000 / 27
-    assert_allclose(ControlStep(reach_control(arm)).kinematics.tool(poses), points, atol=1e-3)
+    assert_allclose(ControlStep(Reach(arm).sections()[0]).kinematics.tool(poses), points, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_a_goal_that_cannot_be_had_is_refused(goal, message):
 
 def test_success_needs_both_nearness_and_rest():
     speeds = np.array([[0.099] * 7, [0] * 6 + [-0.1], [0] * 7])
-    assert Reach.on(ARM).arrived(np.array([0.01, 0, 0.0101]), speeds).tolist() == [True, False, False]
+    assert TaskSpec.on(ARM).arrived(np.array([0.01, 0, 0.0101]), speeds).tolist() == [True, False, False]
 
 
 def test_a_packed_state_is_decided_as_the_same_state():

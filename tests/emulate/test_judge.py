@@ -5,7 +5,7 @@ from robopg.arm.dynamics import Dynamics
 from robopg.arm.kinematics import Kinematics
 from robopg.bus import Setpoint
 from robopg.control.envelope import Envelope
-from robopg.control.reach import Reach
+from robopg.control.task import TaskSpec
 from robopg.control.state import Command
 from robopg.emulate import Fault, Mismatch, Verdict, judge, reached
 from tests.bus.rig import HOME, OPENARM, Rig, holding, openarm
@@ -170,7 +170,7 @@ def test_a_drop_by_torque_off_or_by_no_stiffness():
 
 
 def test_reached_needs_the_tool_near_and_at_rest_for_the_whole_time():
-    rig, task = Rig(pose=HOME).start(), Reach.on(OPENARM)
+    rig, task = Rig(pose=HOME).start(), TaskSpec.on(OPENARM)
     follow(rig, 4, [*np.zeros(100), *smooth(0.3, 0.2), *np.zeros(100)])
     record, goal = rig.world.record(), Kinematics(OPENARM).tool(HOME)
     stopped = record.time[np.abs(record.velocity).max(axis=1) >= task.rest_speed][-1]

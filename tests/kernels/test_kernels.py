@@ -9,7 +9,7 @@ from robopg.arm import load_arm
 from robopg.arm.dynamics import _torques, bodies_of, fill_torque
 from robopg.arm.kinematics import FRAME_SIZE, chain_of, place
 from robopg.control.envelope import Envelope
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.control.state import Command
 from robopg.errors import RobopgError
 from robopg.kernels import machine_code

@@ -18,7 +18,7 @@ from robopg.learn import checkpoint, export, train
 from robopg.offline import replay
 from robopg.policy import Policy
 from robopg.serve import serve
-from robopg.simulate import ReachVectorEnv, evaluate
+from robopg.simulate import TaskVectorEnv, evaluate
 from robopg.wire.client import Client
 
 SEEN = np.full((20_000, 1), 0.3, np.float32)
@@ -111,7 +111,7 @@ def test_scores_that_are_not_finite_give_no_choice(tmp_path):
 
 
 def test_an_arms_stochastic_policy_is_served_behind_the_envelope_but_not_driven(policy_file, tmp_path):
-    path, arms = export(policy_file.parent, tmp_path / "arm.onnx", stochastic=True).policy, ReachVectorEnv(1)
+    path, arms = export(policy_file.parent, tmp_path / "arm.onnx", stochastic=True).policy, TaskVectorEnv(1)
     arms.reset(seed=0)
     with served(path, seed=0) as (client, _):
         first, second = client.decide(arms.state), client.decide(arms.state)

@@ -5,9 +5,11 @@ from onnx import TensorProto, helper, numpy_helper
 
 from robopg.arm import load_arm
 from robopg.clock import SystemClock
-from robopg.control.observation import Term
-from robopg.control.reach import Goals, Reach
-from robopg.control.spec import ControlSpec, JointSpeedChannel, PointInput, Timing
+from robopg.control.terms import Term
+from robopg.control.goals import Goals
+from robopg.control.task import TaskSpec
+from robopg.control.channels import JointSpeedChannel
+from robopg.control.spec import ControlSpec, NamedInput, Timing
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep
 from robopg.logs import Recorder
@@ -21,13 +23,13 @@ JOINTS = 7
 def contract(arm=ARM, inputs=("goal",)):
     spec = ControlSpec(
         arm=arm,
-        inputs=dict.fromkeys(inputs, PointInput()),
+        inputs=dict.fromkeys(inputs, NamedInput()),
         observation=(Term.of("joint_direction", arm, "goal"),),
         action=JointSpeedChannel(scale=tuple(arm.column("limits.speed"))),
         timing=Timing(period=4, delay=3),
     )
     origin = Origin(robopg="0", algorithm="sac", seed=0, steps=0)
-    return Contract(observation_size=JOINTS, action_size=JOINTS, control=spec, task=Reach.on(arm), origin=origin)
+    return Contract(observation_size=JOINTS, action_size=JOINTS, control=spec, task=TaskSpec.on(arm), origin=origin)
 
 
 def write_policy(path, gain=1.0, bias=0.0, **terms):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from robopg.arm import load_arm
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.drive import drive
 from robopg.emulate import Lockstep, Mismatch
 from robopg.errors import InputError

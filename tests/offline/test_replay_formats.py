@@ -13,7 +13,7 @@ from robopg.offline import replay
 from robopg.policy import Policy
 from robopg.policy.checksum import sealed
 from robopg.report import write_result
-from robopg.simulate.reach import ReachVectorEnv
+from robopg.simulate import TaskVectorEnv
 from tests.logs.recording import record_reaches, recorder
 from tests.scripted import write_policy
 
@@ -80,7 +80,7 @@ def test_states_far_from_training_are_counted_and_named(tmp_path, policy_file):
     agent, policy_file = header.new_agent(), tmp_path / "policy.onnx"
     policy_file.write_bytes(sealed(graph.model(agent, header.contract).SerializeToString()))
     assert Policy(policy_file).observed is None  # it has seen nothing yet
-    envs, rng = ReachVectorEnv(32, ARM), np.random.default_rng(0)
+    envs, rng = TaskVectorEnv(32, ARM), np.random.default_rng(0)
     envs.reset(seed=0)
     agent.absorb(np.concatenate([envs.step(rng.uniform(-1, 1, (32, 7)))[0] for _ in range(20)]))
     policy_file.write_bytes(sealed(graph.model(agent, header.contract).SerializeToString()))

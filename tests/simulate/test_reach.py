@@ -9,7 +9,7 @@ from robopg.control.state import Command
 from robopg.emulate import Lockstep
 from robopg.errors import InputError
 from robopg.policy import Policy
-from robopg.simulate import Randomisation, ReachVectorEnv, evaluate
+from robopg.simulate import Randomisation, TaskVectorEnv, evaluate
 from robopg.simulate.arms import SimulatedArms
 from tests.bus.rig import changed
 from tests.drive.bench import Bench
@@ -27,7 +27,7 @@ def test_it_passes_gymnasiums_checker(arm):
 
 def test_gymnasiums_own_wrappers_count_its_episodes_as_150_steps():
     envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec("robopg/Reach-v0", 3))
-    assert isinstance(envs.unwrapped, ReachVectorEnv)
+    assert isinstance(envs.unwrapped, TaskVectorEnv)
     envs.reset(seed=0)
     steps = [envs.step(np.zeros((3, 7), np.float32)) for _ in range(302)]
     assert [index for index, step in enumerate(steps) if step[3].all()] == [149, 300]
@@ -37,14 +37,14 @@ def test_gymnasiums_own_wrappers_count_its_episodes_as_150_steps():
 
 
 def test_one_copy_and_a_batch_of_one_are_the_same():
-    single, batch = gymnasium.make("robopg/Reach-v0"), ReachVectorEnv(1)
+    single, batch = gymnasium.make("robopg/Reach-v0"), TaskVectorEnv(1)
     assert (single.reset(seed=3)[0] == batch.reset(seed=3)[0][0]).all()
     for action in np.random.default_rng(0).uniform(-1, 1, (20, 7)).astype(np.float32):
         assert (single.step(action)[0] == batch.step(action[None])[0][0]).all()
 
 
 def test_starts_and_goals_are_independent():
-    envs = ReachVectorEnv(1000)
+    envs = TaskVectorEnv(1000)
     envs.reset(seed=0)
     start = envs.control.kinematics.tool(envs.position)
     assert np.abs(np.corrcoef(start.T, envs.goal.T)[:3, 3:]).max() < 0.1
@@ -53,7 +53,7 @@ def test_starts_and_goals_are_independent():
 
 @pytest.mark.parametrize(("twitch_at", "succeeds"), [(None, True), (120, True), (146, False)])
 def test_success_is_judged_on_the_true_state_over_the_last_tenth_of_a_second(twitch_at, succeeds):
-    envs = ReachVectorEnv(1, ONE_ESTIMATE, randomisation=EXACT.model_copy(update={"noise": 100}))
+    envs = TaskVectorEnv(1, ONE_ESTIMATE, randomisation=EXACT.model_copy(update={"noise": 100}))
     envs.reset(seed=0)
     envs.goal = envs.control.kinematics.tool(envs.position)
     for step in range(150):
@@ -108,7 +108,7 @@ def test_training_sees_the_timing_that_driver_and_emulator_have(seeker, tmp_path
 
     def mismatch(delay):
         late = EXACT.model_copy(update={"delay": (delay, delay)})
-        envs = ReachVectorEnv(1, quiet, policy=policy.contract, randomisation=late)
+        envs = TaskVectorEnv(1, quiet, policy=policy.contract, randomisation=late)
         envs._goals.sample = lambda *_: (goal, driven.command.position[:1])
         observation, errors = envs.reset(seed=0)[0], []
         for step in range(1, 20):
@@ -144,7 +144,7 @@ def test_a_servo_that_delivers_half_its_gain_sags_twice_as_far():
 
 def test_the_arm_files_delay_and_ranges_are_the_environments():
     arm = changed(ONE_ESTIMATE, delay=0.03, randomisation=EXACT.model_dump() | {"delay": (-0.005, 0.005)})
-    envs = ReachVectorEnv(32, arm)
+    envs = TaskVectorEnv(32, arm)
     envs.reset(seed=0, options={"pose": np.tile(ARM.column("home"), (32, 1))})
     speeds = [(envs.step(np.ones((32, 7))), envs.velocity[:, 4].copy())[1] for _ in range(3)]
     assert np.abs(speeds[0]).max() < 1e-3

@@ -1,7 +1,7 @@
 import numpy as np
 
 from robopg.arm import load_arm
-from robopg.control.reach import Goals
+from robopg.control.goals import Goals
 from robopg.offline.trials import Trials, all_outcomes
 from robopg.simulate.traits import declared_traits
 

@@ -1,0 +1,172 @@
+"""An arm's task as a Gymnasium environment, batched and single."""
+
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from robopg.arm import Arm, ArmSource, Randomisation, built_in_arms, load_arm
+from robopg.arrays import Bools, Floats, Singles
+from robopg.control.goals import Goals
+from robopg.control.spec import POSTURE
+from robopg.control.state import Command
+from robopg.control.step import ControlStep
+from robopg.errors import InputError
+from robopg.policy import Contract
+from robopg.simulate.arms import SimulatedArms
+from robopg.simulate.referee import Referee, sparse_reward
+from robopg.simulate.senses import Senses
+from robopg.simulate.task import Moment
+from robopg.simulate.tasks import TASKS, TaskSource, load_task, name_of
+
+
+def arm_for(arm: ArmSource, task: TaskSource) -> Arm:
+    """For work at a table, a built-in arm stands at its built-in one."""
+    furnished = isinstance(arm, str) and load_task(task).touches and f"{arm.lower()}-table" in built_in_arms()
+    return load_arm(f"{arm}-table" if furnished else arm)
+
+
+def _task_of(policy: Contract, given: TaskSource | None) -> TaskSource:
+    name = policy.arm_section()[1].name
+    if given is None and name not in TASKS:
+        raise InputError(f"The task {name} is your own, and our files name no code to run: give --task FILE.py:{name}.")
+    if given is not None and name_of(given) != name:
+        raise InputError(f"This policy's task is {name}, not {name_of(given)}.")
+    return given or name
+
+
+class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
+    """All episodes last equally long, so the copies reset together.
+
+    A step runs from one action's first command to the next one's, so its observation holds the command as it stands
+    and a measurement from `timing.delay` ticks before: just what the driver sends. The last step's info has
+    `is_success`, and the rest of `Referee.verdict`.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        arm: ArmSource = "openarm",
+        task: TaskSource | None = None,
+        *,
+        policy: Contract | None = None,
+        randomisation: Randomisation | None = None,
+        sparse: bool = False,
+        training: bool = False,
+        watched: bool = False,
+        threads: int = 1,
+    ) -> None:
+        """An existing `policy` brings its own observation, action, timing and task; with neither, it is reach.
+
+        `sparse` rewards only being at the goal. `training` lets the task use its easier starts. If `watched`, and
+        always at a table, an episode fails where a driver would stop the arm for straying from its command.
+        """
+        kind = load_task(_task_of(policy, task) if policy else task or "reach")
+        arm = policy.on_arm(load_arm(arm)) if policy else arm_for(arm, kind).touching(kind.touches)
+        self.rules = kind(policy.arm_section()[0].arm if policy else arm)
+        spec, self.task = policy.arm_section() if policy else self.rules.sections()
+        if sparse and (self.task.goal_speed or not self.task.judged):
+            raise InputError(f"{self.task.name} has no goal that stands still to judge by, and so no sparse reward.")
+        self.num_envs, self.arm, self.control = num_envs, arm, ControlStep(spec, arm)
+        largest = float(np.finfo(np.float32).max)
+        self.single_observation_space = Box(-largest, largest, (spec.observation_size,))
+        self.single_action_space = Box(-1.0, 1.0, (spec.action_size,))
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        ranges, touches = randomisation or arm.randomisation, bool(arm.table and arm.table.touched)
+        self.arms = SimulatedArms(arm, num_envs, ranges, threads, at_table=touches, grips=spec.gripper == "action")
+        self._senses, self._goals = Senses(spec, self.rules, ranges.camera), Goals(arm, self.task)
+        self._sparse, self._training, self._watched = sparse, training, watched or touches
+        self._period, self._zeros = spec.period, np.zeros(num_envs)
+        self.episode_steps = max(1, int(self.task.duration / spec.period + 1e-9))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Singles, dict[str, Any]]:
+        """`options` may give the copies their `pose`, `goal` and `traits`. What it lacks is drawn."""
+        super().reset(seed=seed)
+        given, count, rng, spec = options or {}, self.num_envs, self.np_random, self.control.spec
+        start = self.rules.start(self._goals, count, rng, self._training)
+        pose, self.goal = given.get("pose", start.position), given.get("goal", start.goal)
+        self._course = self._goals.courses(count, rng) if self.task.goal_speed else None
+        if self._course:
+            self.goal = self._course.at(np.zeros(1))[:, 0]
+        self._posture = self._goals.postures.best(self.goal)[0] if POSTURE in spec.inputs else self.rules.home
+        self.arms.reset(pose, rng, given.get("traits"), start)
+        self.position, self.velocity = pose, np.zeros_like(pose)
+        """The true state."""
+        self.steps, self._action = 0, np.zeros((count, spec.action_size))
+        self._referee = Referee(self.task, self.arm, self.control, self.episode_steps, self._watched)
+        self.now = self._moment(self._action, self.velocity)
+        self._senses.reset(self.now, rng)
+        return self._observe(self.position, self.velocity, -1, Command.at_rest(pose)), {}
+
+    def step(self, actions: Singles) -> tuple[Singles, Floats, Bools, Bools, dict[str, Any]]:
+        no, timing = np.zeros(self.num_envs, bool), self.control.spec.timing
+        if self.steps == self.episode_steps:
+            return self.reset()[0], np.zeros(self.num_envs), no, no.copy(), {}
+        actions = self._senses.heeded(np.asarray(actions))
+        asked = self.control.velocity(self.state, actions)
+        path, _ = self.control.command(self.state, asked)
+        positions, velocities = self.arms.follow(path, self.control.opening(actions))
+        earlier = timing.period - timing.delay - 1
+        measured = (self.position, self.velocity) if earlier < 0 else (positions[:, earlier], velocities[:, earlier])
+        self.position, self.velocity, goals = positions[:, -1], velocities[:, -1], self.goal[:, None]
+        if self._course:
+            goals = self._course.at((self.steps + np.arange(1, timing.period + 1) / timing.period) * self._period)
+            self.goal = goals[:, -1]
+        self.steps += 1
+        self._referee.watch(path, positions, velocities, goals, self.arms.handling)
+        action = np.where(np.isnan(actions), 0.0, np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0))
+        self.now = self._moment(action, np.where(np.isnan(asked), 0.0, asked))
+        observation, reward = self._observe(*measured, earlier, path.end()), self.reward(self.now)
+        if self.steps < self.episode_steps:
+            return observation, reward, no, no.copy(), {}
+        verdict = self._referee.verdict(self.rules.success(self.now))
+        return observation, reward, no, ~no, verdict | {f"_{name}": ~no for name in verdict}
+
+    def reward(self, now: Moment) -> Floats:
+        reward = sparse_reward(self.task, now) if self._sparse else np.asarray(self.rules.reward(now), float)
+        if reward.shape != now.opening.shape:
+            raise InputError(
+                f"{self.task.name}'s reward has the shape {reward.shape}; it needs one value for each arm."
+            )
+        return reward
+
+    def _moment(self, action: Floats, asked: Floats) -> Moment:
+        at, tool = self.arms.handling, self.control.kinematics.pose(self.position)
+        handled = (at.part[:, -1], at.opening[:, -1], at.force) if at else (tool[:, :0], *[self._zeros] * 2)
+        change, self._action, time = action - self._action, action, self.steps * self._period
+        return Moment(
+            time, self.position, self.velocity, tool, self.goal, *handled, self._posture, action, asked, change
+        )
+
+    def _observe(self, position: Floats, velocity: Floats, tick: int, command: Command) -> Singles:
+        opening = self.arms.handling.opening[:, max(tick, 0)] if self.arms.handling else self._zeros
+        self.state = self._senses.state(*self.arms.measure(position, velocity), command, self.now, opening)
+        return self.control.observe(self.state)
+
+
+class TaskEnv(gymnasium.Env[Singles, Singles]):
+    """One copy of `TaskVectorEnv`, with the same arguments."""
+
+    def __init__(self, arm: ArmSource = "openarm", task: TaskSource | None = None, **settings: Any) -> None:
+        self.batch = TaskVectorEnv(1, arm, task, **settings)
+        self.observation_space, self.action_space = self.batch.single_observation_space, self.batch.single_action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Singles, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.batch.np_random = self.np_random
+        return self.batch.reset()[0][0], {}
+
+    def step(self, action: Singles) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
+        observation, reward, _, truncated, info = self.batch.step(np.asarray(action)[None])
+        outcome = {name: values[0].item() for name, values in info.items() if not name.startswith("_")}
+        return observation[0], float(reward[0]), False, bool(truncated[0]), outcome

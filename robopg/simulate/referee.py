@@ -1,0 +1,60 @@
+"""Whether simulated episodes succeed, by the true state at every tick."""
+
+import numpy as np
+
+from robopg.arm import Arm
+from robopg.arrays import Bools, Floats
+from robopg.control.state import Command
+from robopg.control.step import ControlStep
+from robopg.control.straying import PERSISTENCE, Straying
+from robopg.control.task import TaskSpec
+from robopg.simulate.task import Moment
+from robopg.simulate.workbench import Handling
+
+
+def subject_of(task: TaskSpec, now: Moment) -> Floats:
+    return now.part if task.subject == "part" else now.tool
+
+
+def sparse_reward(task: TaskSpec, now: Moment) -> Floats:
+    """1 at the goal, and else 0. Where the arm must also rest, half of it is for that."""
+    subject = subject_of(task, now)
+    return 0.5 * task.near(subject, now.goal) + 0.5 * task.arrived(subject, now.goal, now.velocity)
+
+
+class Referee:
+    """For one episode of every copy."""
+
+    def __init__(self, task: TaskSpec, arm: Arm, control: ControlStep, steps: int, watched: bool) -> None:
+        self._task, self._arm, self._control = task, arm, control
+        # Both ends of the last `rest_time` count, hence the one tick more.
+        self._unjudged = steps * control.spec.timing.period - round(task.rest_time * arm.rate) - 1
+        self._window: list[tuple[Floats, Floats, Floats]] = []
+        self._straying = Straying(arm, control.spec.period) if watched else None
+        self._astray, self._fault, self._force = np.zeros(1), np.zeros(1, bool), np.zeros(1)
+
+    def watch(self, path: Command, positions: Floats, velocities: Floats, goals: Floats, at: Handling | None) -> None:
+        """One step, with ticks along the second axis."""
+        first, self._unjudged = max(self._unjudged, 0), self._unjudged - positions.shape[1]
+        if self._unjudged < 0:
+            part = self._task.subject == "part" and at
+            subject = part.part[:, first:] if part else self._control.kinematics.pose(positions[:, first:])
+            goal = np.broadcast_to(goals, (*positions.shape[:2], goals.shape[2]))[:, first:]
+            self._window.append((subject, goal, velocities[:, first:]))
+        if at:
+            self._force = np.maximum(self._force, at.force)
+        if self._straying:
+            tick = self._arm.tick
+            heard = positions[:, -1] - tick * velocities[:, -1]  # a driver hears where the arm was as it was sent that
+            excess = self._straying.excess(heard - path.position[:, -1], path.velocity[:, -1], tick)
+            self._astray = (self._astray + self._control.spec.period) * (excess > 0).any(axis=1)
+            self._fault = self._fault | (self._astray >= PERSISTENCE)
+
+    def verdict(self, own: Bools | None) -> dict[str, Floats | Bools]:
+        """`own` is the task's own, if it has one. `distance` is the root mean square over the time that is judged."""
+        subject, goal, velocity = (np.concatenate(part, axis=1) for part in zip(*self._window, strict=True))
+        distance = np.sqrt(np.square(self._task.distance(subject, goal)).mean(axis=1))
+        met = self._task.met(subject, goal, velocity) if own is None else np.asarray(own, bool)
+        fault, force = (np.broadcast_to(each, distance.shape).copy() for each in (self._fault, self._force))
+        gentle = force <= (self._arm.table.force if self._arm.table else np.inf)
+        return {"is_success": met & gentle & ~fault, "distance": distance, "fault": fault, "force": force}

@@ -1,0 +1,86 @@
+"""The tasks that take the tool to a goal."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from robopg.arm import Box, Camera
+from robopg.arm.kinematics import chain_of
+from robopg.arrays import Floats
+from robopg.control.task import angle_between, length
+from robopg.simulate.task import Fed, Moment, Task
+
+_JOINTS = ("joint_position", "joint_velocity", "command_velocity", "command_lead")
+_TO_THE_GOAL = ("tool_error(goal)", "tool_direction(goal)", "joint_direction(goal)")
+
+
+class Reach(Task):
+    """Bring the tool to a point, and to rest."""
+
+    name = "reach"
+    observation: ClassVar[tuple[str, ...]] = (*_JOINTS, *_TO_THE_GOAL)
+
+    def reward(self, now: Moment) -> Floats:
+        """Nearness on a log scale, a bonus for being there and still, and slight costs on action and posture.
+
+        Without the cost on posture, a redundant arm winds itself into its limits over a run of many goals.
+        """
+        distance, away = self.distance(now), now.position - now.posture
+        speed = length(now.velocity) + length(now.asked)
+        costs = (0.2 * np.vecdot(now.action, now.action) + 0.1 * np.vecdot(away, away)) / len(self.home)
+        return np.exp(-distance / 0.02 - speed / 0.8) - 0.25 * np.log1p(distance / 0.01) - costs
+
+    def distance(self, now: Moment) -> Floats:
+        return length(now.tool[:, :3] - now.goal[:, :3])
+
+
+class ReachAnywhere(Reach):
+    """The same from any posture to any point. The straight way may lead into a limit, so `posture` shows another."""
+
+    name = "reach-anywhere"
+    observation = (*_JOINTS, *_TO_THE_GOAL, "posture_direction(posture)", "value(posture)")
+    success_is: ClassVar[Mapping[str, Any]] = {"duration": 6.0, "any_posture": True}
+    preset = "anywhere"
+
+    def box(self) -> Box:
+        if self.arm.workspace.box:
+            return self.arm.workspace.box
+        chain = chain_of(self.arm)
+        furthest = length(chain[1:, :3]).sum() + math.hypot(*self.arm.tool)
+        return Box(low=tuple(chain[0, :3] - furthest), high=tuple(chain[0, :3] + furthest))
+
+    def distance(self, now: Moment) -> Floats:
+        """Far from the posture, the way to that counts most."""
+        return super().distance(now) + 0.3 * np.maximum(length(now.position - now.posture) - 0.1, 0)
+
+
+class Pose(Reach):
+    """Bring the tool to a point and an orientation, and to rest."""
+
+    name = "pose"
+    observation = (*_JOINTS, *_TO_THE_GOAL, "turn_direction(goal)", "posture_direction(posture)")
+    success_is: ClassVar[Mapping[str, Any]] = {"duration": 4.0, "turn_tolerance": math.radians(5)}
+    preset = "anywhere"
+
+    def distance(self, now: Moment) -> Floats:
+        astray = np.maximum(length(now.position - now.posture) - 0.1, 0)
+        return super().distance(now) + 0.1 * angle_between(now.tool, now.goal) + 0.3 * astray
+
+
+class Track(Reach):
+    """Keep the tool on a point that moves. It is judged after two seconds to catch up."""
+
+    name = "track"
+    observation = (*_JOINTS, *_TO_THE_GOAL, "joint_flow(goal, goal@4)", "velocity(goal, goal@4)", "age(goal)")
+    inputs: ClassVar[Mapping[str, Fed]] = {
+        "goal": Fed(camera=Camera(rate=(30, 200), delay=(0, 0.02), bias=(0, 0), noise=(0, 0.0005), hidden=(0, 0)))
+    }
+    success_is: ClassVar[Mapping[str, Any]] = {"duration": 5, "goal_speed": 0.25, "rest_time": 3, "rest_speed": None}
+    preset = "track"
+
+    def reward(self, now: Moment) -> Floats:
+        distance, away = self.distance(now), now.position - self.home
+        costs = (0.3 * np.vecdot(now.change, now.change) + 0.1 * np.vecdot(away, away)) / len(self.home)
+        return np.exp(-distance / 0.01) - 0.25 * np.log1p(distance / 0.01) - costs
