@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from robopg.errors import InputError
@@ -29,9 +29,10 @@ def write_file(path: Path, data: bytes) -> None:
         partial.write_bytes(data)
         partial.replace(path)
     except OSError as error:
-        if partial.is_file():
-            partial.unlink()
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:  # Ctrl-C too
+        with suppress(OSError):
+            partial.unlink()
 
 
 @contextmanager

@@ -20,8 +20,9 @@ from benchmarks.offline.keeping import KEPT, kept
 from robopg.arrays import Floats
 from robopg.control.reach import Goals
 from robopg.offline import rank, replay
+from robopg.offline.attempts import episodes_of
 from robopg.offline.evidence import of_arm
-from robopg.offline.trials import Trials, episodes_of, outcomes
+from robopg.offline.trials import Trials, outcomes
 from robopg.report.drawing import BLUE, MUTED, ORANGE, new_figure, write_picture
 from robopg.simulate.traits import declared_traits
 

@@ -8,6 +8,7 @@ from typer import Option
 from robopg.cli.log_options import Logs, reads_logs
 from robopg.cli.output import Json, say, show
 from robopg.cli.pages import Report, report_writer
+from robopg.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from robopg.logs import LogMapping
@@ -29,7 +30,8 @@ def inspect(
     from robopg.offline import inspect
 
     write = report_writer(report)
-    result = inspect(logs, mapping, arm, draft_to=draft)
+    with progress_bar("Inspecting") as progress:
+        result = inspect(logs, mapping, arm, draft_to=draft, progress=progress)
     write(result)
     if as_json:
         show(result.model_dump(), as_json)
@@ -64,4 +66,6 @@ def convert(
     """Write a log of any format as robopg's MCAP, Parquet or CSV. That also repairs one that a crash cut short."""
     from robopg.offline import convert
 
-    show(convert(logs, out, mapping).model_dump(), as_json)
+    with progress_bar("Converting") as progress:
+        result = convert(logs, out, mapping, progress=progress)
+    show(result.model_dump(), as_json)

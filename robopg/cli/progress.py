@@ -1,26 +1,34 @@
 """Long work that can say how far it is."""
 
-from collections.abc import Callable, Iterator
+import sys
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from robopg.cli.output import say
+from robopg.meter import Meter
+
+_PATIENCE = 3.0
 
 
 @contextmanager
-def progress_bar(job: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function of the share that is done. Off a terminal, it writes a line at each quarter."""
-    from rich.console import Console
-    from rich.progress import Progress
+def progress_bar(job: str) -> Iterator[Meter]:
+    """Off a terminal, it writes a line at each tenth, but none within 3 s of the start or of the line before."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress, SpinnerColumn
 
-    console, quarters = Console(stderr=True), 0
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(job, total=1)
+        columns = SpinnerColumn(), *Progress.get_default_columns()
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(job, total=1)
+            yield lambda share: bar.update(task, completed=share)
+        return
+    said, tenths = time.monotonic(), 0
 
-        def update(share: float) -> None:
-            nonlocal quarters
-            bar.update(task, completed=share)
-            if not console.is_terminal and int(4 * share) > quarters:
-                quarters = int(4 * share)
-                say(f"{job}, {share:.0%}")
+    def update(share: float) -> None:
+        nonlocal said, tenths
+        if int(10 * share) > tenths and time.monotonic() - said > _PATIENCE:
+            said, tenths = time.monotonic(), int(10 * share)
+            say(f"{job}, {share:.0%}")
 
-        yield update
+    yield update

@@ -32,12 +32,14 @@ def replay(
     from robopg import offline
 
     write = report_writer(report)
-    if policy:
-        result: offline.Replay | offline.Resimulation = offline.replay(logs, policy, arm=arm, mapping=mapping)
-    elif arm:
-        result = offline.resimulate(logs, arm, mapping)
-    else:
-        raise InputError("Give a --policy to run on the logged states, or an --arm to simulate, or both.")
+    result: offline.Replay | offline.Resimulation
+    with progress_bar("Replaying") as progress:
+        if policy:
+            result = offline.replay(logs, policy, arm=arm, mapping=mapping, progress=progress)
+        elif arm:
+            result = offline.resimulate(logs, arm, mapping, progress=progress)
+        else:
+            raise InputError("Give a --policy to run on the logged states, or an --arm to simulate, or both.")
     write(result)
     _show(result.model_dump(), as_json)
 

@@ -90,7 +90,7 @@ class Store:
 
     def by_column(self, name: str, width: int) -> Numbers:
         """Takes it out as (rows, width), laid out so that a pass over one column is quick."""
-        rows = np.asarray(self._arrays.pop(name)).reshape(-1, width)
+        rows = np.asarray(self._arrays.pop(name, array("d"))).reshape(-1, width)
         columns = np.empty(rows.shape, order="F")
         for start in range(0, len(rows), 4096):  # pieces that stay in the cache
             columns[start : start + 4096] = rows[start : start + 4096]

@@ -5,6 +5,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from mcap.writer import MCAP0_MAGIC
 from robopg.errors import InputError
 from robopg.logs.batch import Batch, Channel, gather, gathered
 from robopg.logs.unpacking import Allowance, DamageError, damaged
+from robopg.meter import Meter, unmetered
 
 _RECORD = struct.Struct("<BQ")
 _CHUNK = struct.Struct("<QQQII")
@@ -26,8 +28,8 @@ _BEFORE_DATA = _MESSAGE.itemsize + 8
 
 
 class McapFile:
-    def __init__(self, file: BinaryIO, path: Path) -> None:
-        self._file, self._path = file, path
+    def __init__(self, file: BinaryIO, path: Path, progress: Meter = unmetered) -> None:
+        self._file, self._path, self._progress = file, path, progress
         start = file.read(len(MCAP0_MAGIC))
         if start != MCAP0_MAGIC:
             raise InputError(f"{path} is {'not an MCAP file' if start else 'empty'}.")
@@ -37,10 +39,15 @@ class McapFile:
         """Those met so far."""
         self._size, self._schemas = file.tell(), dict[int, records.Schema]()
 
-    def messages(self) -> Iterator[tuple[str, bytes]]:
-        """Each message's topic and data, in the order written."""
-        for batch in self.batches():
-            yield from zip((self.channels[key].topic for key in batch.channel.tolist()), batch.messages(), strict=True)
+    def on_topic(self, batch: Batch, topic: str) -> Batch:
+        return batch.only(np.isin(batch.channel, [key for key, it in self.channels.items() if it.topic == topic]))
+
+    def begin(self) -> tuple[str | None, bytes, Iterator[Batch]]:
+        """The first message's topic and data, if there is one, and then `batches`."""
+        batches = (batch for batch in self.batches() if len(batch.start))
+        if (first := next(batches, None)) is None:
+            return None, b"", batches
+        return self.channels[first.channel[0]].topic, next(first.messages()), chain([first], batches)
 
     def batches(self) -> Iterator[Batch]:
         """Every message that is whole, in the order written."""
@@ -51,6 +58,7 @@ class McapFile:
                 if (ends < starts + _BEFORE_DATA).any() or not np.isin(channel, list(self.channels)).all():
                     raise damaged()
                 yield Batch(data, channel, heads["time"], starts + _BEFORE_DATA, ends)
+                self._progress(self._file.tell() / self._size)
         except (DamageError, McapError, struct.error, IndexError, UnicodeError, OverflowError) as error:
             raise InputError(f"{self._path}{str(damaged()).removeprefix('it')}") from error
         except InputError as error:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from robopg.errors import InputError
 from robopg.logs.mapping import LogMapping
 
 TABLES = (".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".npz", ".npy")
@@ -34,7 +35,15 @@ def table_files(mapping: LogMapping) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def logs_in(path: Path, mapping: LogMapping, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def logs_in(path: Path, mapping: LogMapping) -> list[Path]:
+    """`path` itself if it is one, or else what may be one, to any depth."""
+    try:
+        return list(_search(path, mapping, ()))
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}.") from error
+
+
+def _search(path: Path, mapping: LogMapping, above: tuple[Path, ...]) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     elif path.resolve() not in above:
@@ -45,4 +54,4 @@ def logs_in(path: Path, mapping: LogMapping, above: tuple[Path, ...] = ()) -> It
         for child in sorted(path.iterdir(), key=natural):
             is_log = not named and child.name.lower().endswith((*TABLES, *_BAGS, ".bag", ".bag.active"))
             if not child.name.startswith(".") and (child.is_dir() or (is_log and child.is_file())):
-                yield from logs_in(child, mapping, (*above, path.resolve()))
+                yield from _search(child, mapping, (*above, path.resolve()))

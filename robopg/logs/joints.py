@@ -56,6 +56,10 @@ def with_joints(recording: Recording, choice: Choice) -> Recording:
     return replace(recording, joints=tuple(choice), runs=runs, episodes=episodes)
 
 
+def as_mapped(recording: Recording, mapping: LogMapping) -> Recording:
+    return with_joints(recording, kept(recording.joints, mapping)) if mapping.joints else recording
+
+
 def with_units(recording: Recording, mapping: LogMapping) -> Recording:
     """As `mapping` has it, for one that was converted before its units were known."""
     choice = kept(recording.joints, mapping)

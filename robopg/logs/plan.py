@@ -1,5 +1,6 @@
 """From a log's columns and a mapping to a plan: the joints, and for each signal the column of each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,7 @@ from robopg.logs.mapping import Columns, InputColumns, JointColumns, LogMapping
 from robopg.logs.naming import is_part, words_of
 from robopg.logs.poses import in_order
 from robopg.logs.recording import INPUT, SIGNALS
-from robopg.logs.sheet import Contents, Numbers, UnmappedError, listed
+from robopg.logs.sheet import Contents, Numbers, Sheet, UnmappedError, listed
 
 _COUNTERS = frozenset(("frame", "index", "step", "sample", "seq", "tick", "row"))
 _BESIDE = {"velocity": "position", "torque": "position", "command_velocity": "command", "feedforward": "command"}
@@ -75,6 +76,15 @@ def plan(contents: Contents, mapping: LogMapping, names: tuple[str, ...] | None,
         if isinstance(source, InputColumns):
             made.columns[name] = dict(enumerate(in_order(chosen[name], source)))
     return made
+
+
+def has_positions(names: Sequence[str], mapping: LogMapping) -> bool:
+    """Whether a table with these columns would be taken as a log, among other files."""
+    try:
+        plan(Contents("", [Sheet({name: np.zeros(0) for name in names if name})]), mapping, None, alone=False)
+    except InputError as error:
+        return not isinstance(error, UnmappedError)
+    return True
 
 
 def _all_the_rest(free: list[Column], contents: Contents, mapping: LogMapping, made: Plan) -> list[Column]:

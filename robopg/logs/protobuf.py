@@ -83,24 +83,42 @@ class Messages:
         value[rows] = gather(self._data, start, "<f8")
         return value
 
-    def signed(self, number: int) -> Integers:
-        """A `sint64`."""
+    def unsigned(self, number: int) -> Integers:
         rows, start, _ = self.field(number, _VARINT)
         value = np.zeros(self.count, np.int64)
         value[rows] = self._varints(start)[0]
+        return value
+
+    def signed(self, number: int) -> Integers:
+        """A `sint64`."""
+        value = self.unsigned(number)
         return value >> 1 ^ -(value & 1)
+
+    def integers(self, number: int, size: int, name: str) -> Integers:
+        """As `doubles`, of unsigned integers."""
+        (rows, at, end), columns = self.field(number), list[Integers]()
+        while len(columns) < size and (at < end).all() and (self._bytes[end - 1] < 128).all():
+            column, at = self._varints(at)
+            columns.append(column)
+        if len(columns) < size or (at != end).any() or not np.array_equal(rows, np.arange(self.count)):
+            raise _wrong_size(name, size)
+        return np.column_stack(columns)
 
     def doubles(self, number: int, size: int, name: str) -> Floats:
         """(messages, size), of a list that each must have."""
         rows, start, end = self.field(number)
         if not np.array_equal(rows, np.arange(self.count)) or (end - start != 8 * size).any():
-            raise InputError(f"a message's {name} does not have {size} values.")
+            raise _wrong_size(name, size)
         return gather(self._data, start, f"V{8 * size}").view("<f8").reshape(-1, size)
 
     def inner(self, number: int) -> tuple[Integers, "Messages"]:
         """The messages in a field, and which of these each is in."""
         rows, start, end = self.field(number)
         return rows, Messages(self._data, start, end)
+
+
+def _wrong_size(name: str, size: int) -> InputError:
+    return InputError(f"a message's {name} does not have {size} values.")
 
 
 def _undecodable() -> InputError:

@@ -1,7 +1,6 @@
 """Reading the recorder's files."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -12,6 +11,7 @@ from robopg.logs.container import McapFile
 from robopg.logs.layout import FORMAT, SUFFIX, TOPICS
 from robopg.logs.log import Episode, Event, Log
 from robopg.logs.tables import DecisionTable, TickTable
+from robopg.meter import Meter, unmetered
 from robopg.policy import Contract
 from robopg.wire.generated.log_pb2 import LogDecision, LogEpisode, LogEvent, LogSetup, LogTick
 from robopg.wire.state import sized
@@ -27,21 +27,33 @@ def log_files(path: str | Path) -> list[Path]:
     raise InputError(f"{path} holds no logs (*{SUFFIX}).")
 
 
-def read_log(path: str | Path) -> Log:
+def read_log(path: str | Path, progress: Meter = unmetered) -> Log:
     """One file. If it was cut short, all that it holds up to its last flush."""
     path = Path(path)
     try:
         with path.open("rb") as file:
-            return _read(McapFile(file, path), path)
+            return _read(McapFile(file, path, progress), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from error
     except (DecodeError, json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: one of its messages cannot be decoded.") from error
 
 
+def is_drive_log(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return McapFile(file, path).begin()[0] == TOPICS[LogSetup]
+    except (OSError, InputError):  # whichever reader takes the file will say what is wrong with it
+        return False
+
+
 def _read(file: McapFile, path: Path) -> Log:
-    messages = file.messages()
-    setup = read_setup(messages, file.finished, path)
+    topic, data, batches = file.begin()
+    if topic is None and not file.finished:
+        raise InputError(f"{path} was cut short before its first message.")
+    if topic != TOPICS[LogSetup]:
+        raise InputError(f"{path} is an MCAP file, but not a robopg log: it does not start with {TOPICS[LogSetup]}.")
+    setup = read_setup(data, path)
     arm, contract = Arm.parse(json.loads(setup.arm), path), Contract.parse_json(setup.contract, path)
     try:
         contract.on_arm(arm)
@@ -49,22 +61,17 @@ def _read(file: McapFile, path: Path) -> Log:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     ticks, decisions = TickTable(len(arm.joints)), DecisionTable(spec)
-    episodes, events = [], []
-    for topic, data in messages:
+    episodes, events = list[Episode](), list[Event]()
+    for batch in batches:
+        own = {kind: file.on_topic(batch, topic) for kind, topic in TOPICS.items()}
         try:
-            if topic == TOPICS[LogTick]:
-                ticks.add(LogTick.FromString(data))
-            elif topic == TOPICS[LogDecision]:
-                decisions.add(LogDecision.FromString(data))
-            elif topic == TOPICS[LogEpisode]:
-                done = LogEpisode.FromString(data)
-                goal = tuple(sized(done.goal, 3, "goal"))
-                episodes.append(Episode(done.index, done.start, done.end, goal, done.distance, done.outcome))
-            elif topic == TOPICS[LogEvent]:
-                event = LogEvent.FromString(data)
-                events.append(Event(event.time, event.state, event.text))
+            ticks.add(own[LogTick])
+            for decision in map(LogDecision.FromString, own[LogDecision].messages()):
+                decisions.add(decision)
+            episodes += map(read_episode, own[LogEpisode].messages())
         except InputError as error:
-            raise InputError(f"{path} has a wrong message on {topic}: {error}") from error
+            raise InputError(f"{path} has a wrong message: {error}") from error
+        events += (Event(it.time, it.state, it.text) for it in map(LogEvent.FromString, own[LogEvent].messages()))
     return Log(
         path=path,
         arm=arm,
@@ -79,12 +86,12 @@ def _read(file: McapFile, path: Path) -> Log:
     )
 
 
-def read_setup(messages: Iterator[tuple[str, bytes]], finished: bool, path: Path) -> LogSetup:
-    topic, data = next(messages, (None, b""))
-    if topic is None and not finished:
-        raise InputError(f"{path} was cut short before its first message.")
-    if topic != TOPICS[LogSetup]:
-        raise InputError(f"{path} is an MCAP file, but not a robopg log: it does not start with {TOPICS[LogSetup]}.")
+def read_episode(data: bytes) -> Episode:
+    done = LogEpisode.FromString(data)
+    return Episode(done.index, done.start, done.end, tuple(sized(done.goal, 3, "goal")), done.distance, done.outcome)
+
+
+def read_setup(data: bytes, path: Path) -> LogSetup:
     setup = LogSetup.FromString(data)
     if setup.format != FORMAT:
         raise InputError(f"{path} has log format {setup.format}, not {FORMAT}. Upgrade robopg.")

@@ -30,6 +30,16 @@ class Signal(NamedTuple):
         rows = rows[np.diff(self.time[rows], append=np.inf) > 0]
         return self.time[rows], self.value[rows, index]
 
+    def around(self, start: float, end: float) -> "Signal":
+        """The rows between those times, and one more on each side; or all on that side, if that one lacks a column."""
+        begun, unended = self.time >= start, self.time[::-1] <= end
+        if not (begun.any() and unended.any()):
+            return self
+        first, last = max(int(begun.argmax()) - 1, 0), min(len(unended) - int(unended.argmax()), len(unended) - 1)
+        whole = [np.isfinite(self.value[row]).all() for row in (first, last)]
+        rows = slice(first if whole[0] else None, last + 1 if whole[1] else None)
+        return Signal(self.time[rows], self.value[rows])
+
     def at(self, time: Floats) -> Floats:
         """(*time.shape, columns), along straight lines between samples. NaN for a column with none."""
         columns = map(self.column, range(self.value.shape[1]))

@@ -67,6 +67,14 @@ class UnmappedError(InputError):
         self.offered = offered
 
 
+class MalformedError(InputError):
+    """A table whose rows cannot be read, although its columns' names can."""
+
+    def __init__(self, message: str, names: Sequence[str]) -> None:
+        super().__init__(message)
+        self.names = names
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     words = [f"{name!s:.80}" for name in names]
     if len(words) > most:

@@ -1,4 +1,4 @@
-"""Messages gathered into arrays, a row at a time. Rows are packed as they come: a log holds millions."""
+"""A drive's messages gathered into arrays as they come: a log holds millions."""
 
 from array import array
 
@@ -6,44 +6,51 @@ import numpy as np
 
 from robopg.control.spec import ControlSpec
 from robopg.control.state import Command
+from robopg.errors import InputError
+from robopg.logs.batch import Batch, Store
 from robopg.logs.log import Decisions, Ticks
+from robopg.logs.protobuf import Messages
+from robopg.wire.generated import control_pb2
 from robopg.wire.generated.log_pb2 import LogDecision, LogTick
 from robopg.wire.state import StateRows, sized
 
+_TICK, _COMMAND = (
+    {field.name: field.number for field in kind.DESCRIPTOR.fields} for kind in (LogTick, control_pb2.Command)
+)
+_PER_JOINT = "position", "velocity", "torque", "feedforward"
+
 
 class TickTable:
-    _PER_JOINT = ("position", "velocity", "torque", "feedforward")
+    """With `signals_only`, what a `Recording` has no place for is left empty, which saves a fifth of the memory."""
 
-    def __init__(self, joints: int) -> None:
-        self._joints = joints
-        self._times, self._values, self._counts, self._limits = array("d"), array("d"), array("q"), array("I")
+    def __init__(self, joints: int, signals_only: bool = False) -> None:
+        self._joints, self._whole, self._store = joints, not signals_only, Store()
 
-    def add(self, tick: LogTick) -> None:
-        self._times.extend((tick.time, tick.measured_at))
-        self._counts.extend((tick.episode, tick.sequence, tick.missed))
-        self._limits.extend(sized(tick.limits, self._joints, "limits"))
-        for name in self._PER_JOINT:
-            self._values.extend(sized(getattr(tick, name), self._joints, name))
-        for name in Command._fields:
-            self._values.extend(sized(getattr(tick.command, name), self._joints, f"command.{name}"))
+    def add(self, batch: Batch) -> None:
+        ticks, add = Messages(batch.data, batch.start, batch.end), self._store.add
+        for name in ("time", "measured_at"):
+            add(name, ticks.double(_TICK[name]))
+        add("episode", ticks.signed(_TICK["episode"]))
+        for name in _PER_JOINT:
+            add(name, ticks.doubles(_TICK[name], self._joints, name))
+        rows, commands = ticks.inner(_TICK["command"])
+        if not np.array_equal(rows, np.arange(ticks.count)):
+            raise InputError("a tick has no command.")
+        for name in Command._fields if self._whole else ("position", "velocity"):
+            add(f"command.{name}", commands.doubles(_COMMAND[name], self._joints, f"command.{name}"))
+        if self._whole:
+            add("sequence", ticks.signed(_TICK["sequence"]))
+            add("missed", ticks.unsigned(_TICK["missed"]))
+            add("limits", ticks.integers(_TICK["limits"], self._joints, "limits"))
 
     def arrays(self) -> Ticks:
-        time, measured_at = np.asarray(self._times).reshape(-1, 2).T
-        episode, sequence, missed = np.asarray(self._counts).reshape(-1, 3).T
-        values = np.asarray(self._values).reshape(-1, len(self._PER_JOINT + Command._fields), self._joints)
-        position, velocity, torque, feedforward, *command = values.swapaxes(0, 1)
+        store, joints = self._store, self._joints
+        position, velocity, torque, feedforward = (store.by_column(name, joints) for name in _PER_JOINT)
+        command = Command(*(store.by_column(f"command.{name}", joints) for name in Command._fields))
+        limits = store["limits"].astype(np.uint16).reshape(-1, joints)
+        counts = (store[name].astype(np.int64) for name in ("episode", "sequence", "missed"))
         return Ticks(
-            time=time,
-            measured_at=measured_at,
-            position=position,
-            velocity=velocity,
-            torque=torque,
-            command=Command(*command),
-            feedforward=feedforward,
-            limits=np.asarray(self._limits).astype(np.uint16).reshape(-1, self._joints),
-            episode=episode,
-            sequence=sequence,
-            missed=missed,
+            store["time"], store["measured_at"], position, velocity, torque, command, feedforward, limits, *counts
         )
 
 

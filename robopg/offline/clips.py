@@ -122,18 +122,20 @@ def gathered(clips: Sequence[Clip], arm: Arm) -> Clips:
         assert run.command
         own = [index for index, clip in enumerate(clips) if clip.run is run]
         starts, ends = (np.array([getattr(clips[index], edge) for index in own]) for edge in ("start", "end"))
+        span = starts.min() + steps[0], starts.max() + steps[-1]  # or each batch of a long run would pass over it all
         for part, signal in enumerate((run.command, run.command_velocity, run.feedforward)[:sent]):
             if signal is not None:
-                commands[part, own] = held_means(signal, starts[:, None] + steps)
+                commands[part, own] = held_means(signal.around(*span), starts[:, None] + steps)
+        position = run.position.around(*span)
         if isinstance(run, Compensated):
-            compensation[own] = Dynamics(arm).gravity(run.position.at(starts[:, None] + steps[lead:-1]))
-        around[own] = run.position.at(starts[:, None] + [0, -0.01, 0.01])
-        order = np.argsort(run.position.time, kind="stable")
-        bounds = np.searchsorted(run.position.time[order], [starts + SETTLING, ends])
+            compensation[own] = Dynamics(arm).gravity(position.at(starts[:, None] + steps[lead:-1]))
+        around[own] = position.at(starts[:, None] + [0, -0.01, 0.01])
+        order = np.argsort(position.time, kind="stable")
+        bounds = np.searchsorted(position.time[order], [starts + SETTLING, ends])
         for index, start, first, last in zip(own, starts, *bounds, strict=True):
-            ticks = (run.position.time[order[first:last]] - start) * arm.rate
+            ticks = (position.time[order[first:last]] - start) * arm.rate
             command = commands[0, index, lead + ticks.astype(int)]
-            measured.append((np.full(len(ticks), index), ticks, run.position.value[order[first:last]], command))
+            measured.append((np.full(len(ticks), index), ticks, position.value[order[first:last]], command))
     velocity = (around[:, 2] - around[:, 1]) / 0.02
     rows = Measurements(*(np.concatenate(part) for part in zip(*measured, strict=True)))
     return Clips(clips, around[:, 0], velocity, commands, lead, compensation, rows)

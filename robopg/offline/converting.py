@@ -5,10 +5,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from robopg.errors import InputError
-from robopg.logs import MappingSource, Recording, each_recording
+from robopg.logs import MappingSource, Recording
 from robopg.logs.formats.samples import copy_messages, write_samples
 from robopg.logs.mapping import load_mapping
-from robopg.logs.opening import Paths
+from robopg.logs.opening import Paths, metered_recordings
+from robopg.meter import Meter
 from robopg.settings import Settings
 
 _SUFFIXES = (".mcap", ".parquet", ".csv")
@@ -24,7 +25,7 @@ class Conversion(Settings):
     notes: list[str]
 
 
-def convert(log: Paths, out: str | Path, mapping: MappingSource = None) -> Conversion:
+def convert(log: Paths, out: str | Path, mapping: MappingSource = None, *, progress: Meter | None = None) -> Conversion:
     """`out`'s suffix is the format. Several logs give `NAME-1`, `NAME-2` and so on. No file is ever replaced."""
     out, mapping = Path(out), load_mapping(mapping)
     if out.suffix.lower() not in _SUFFIXES:
@@ -34,9 +35,9 @@ def convert(log: Paths, out: str | Path, mapping: MappingSource = None) -> Conve
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:  # nothing shows until all is written
-            for recording in each_recording(log, mapping):
+            for recording, writing in metered_recordings(log, mapping, progress, work=3):
                 written.append(Path(scratch, f"{out.stem}-{len(written) + 1}{out.suffix}"))
-                _write(recording, written[-1], verbatim=recording.arm is not None and not mapping.joints)
+                _write(recording, written[-1], writing, verbatim=recording.arm is not None and not mapping.joints)
                 rows += sum(len(run.position.time) for run in recording.runs)
                 episodes, cut_short = episodes + len(recording.episodes), cut_short or recording.cut_short
                 notes += recording.notes
@@ -54,13 +55,13 @@ def _refuse_if_there(files: list[Path]) -> None:
         raise InputError(f"{there} exists: choose another --out.")
 
 
-def _write(recording: Recording, path: Path, verbatim: bool) -> None:
+def _write(recording: Recording, path: Path, progress: Meter, verbatim: bool) -> None:
     with path.open("xb") as file:
         if path.suffix.lower() != ".mcap":
             from robopg.logs.formats.flat import write_table
 
-            write_table(recording, file, as_csv=path.suffix.lower() == ".csv")
+            write_table(recording, file, as_csv=path.suffix.lower() == ".csv", progress=progress)
         elif verbatim:
-            copy_messages(recording.path, file)
+            copy_messages(recording.path, file, progress)
         else:
-            write_samples(recording, file)
+            write_samples(recording, file, progress)

@@ -6,8 +6,9 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.errors import InputError
-from robopg.logs import MappingSource, Recording, each_recording, on_arm
-from robopg.logs.opening import Paths
+from robopg.logs import MappingSource, Recording, on_arm
+from robopg.logs.opening import Paths, metered_recordings
+from robopg.meter import Meter
 from robopg.offline.audit import commands_are_states
 from robopg.offline.clips import is_whole, sampled
 from robopg.offline.compensation import with_unlogged_gravity
@@ -15,10 +16,10 @@ from robopg.offline.compensation import with_unlogged_gravity
 _PAST_THE_STOP, _RARELY = 0.2, 0.05
 
 
-def of_arm(logs: Paths, mapping: MappingSource, arm: Arm) -> list[Recording]:
-    recordings = [on_arm(recording, arm) for recording in each_recording(logs, mapping)]
-    for recording in recordings:
-        check_range(recording, arm)
+def of_arm(logs: Paths, mapping: MappingSource, arm: Arm, progress: Meter | None = None) -> list[Recording]:
+    recordings = [checked_on(recording, arm) for recording, _ in metered_recordings(logs, mapping, progress)]
+    if not recordings:
+        raise InputError("No log was given.")
     return recordings
 
 
@@ -51,7 +52,9 @@ def _unusable(recording: Recording, arm: Arm) -> str | None:
     return None
 
 
-def check_range(recording: Recording, arm: Arm) -> None:
+def checked_on(recording: Recording, arm: Arm) -> Recording:
+    """With the arm's joints, which must lie in its range."""
+    recording = on_arm(recording, arm)
     lower, upper = arm.column("limits.lower"), arm.column("limits.upper")
     outside = sum(
         ((run.position.value < lower - _PAST_THE_STOP) | (run.position.value > upper + _PAST_THE_STOP)).sum(axis=0)
@@ -65,3 +68,4 @@ def check_range(recording: Recording, arm: Arm) -> None:
             f"{upper[joint]:.2f} rad, in {shares[joint]:.0%} of the rows. "
             "Check the arm, and the mapping's units, signs and offsets."
         )
+    return recording

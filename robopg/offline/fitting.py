@@ -1,6 +1,5 @@
 """`robopg fit`: an arm file that moves as the logged arm did."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +11,11 @@ from robopg.arrays import Floats
 from robopg.bringup.destination import Destination
 from robopg.logs import MappingSource
 from robopg.logs.opening import Paths
-from robopg.offline.blocked import Stretch
+from robopg.meter import Meter, parts
 from robopg.offline.evidence import commanded, of_arm
 from robopg.offline.identification import Identification, identify
 from robopg.offline.shadow import rms
+from robopg.offline.stretches import Stretch
 from robopg.settings import Settings
 
 Interval = tuple[float, float]
@@ -59,15 +59,16 @@ def fit(
     out: str | Path | None = None,
     *,
     mapping: MappingSource = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Meter | None = None,
 ) -> Fit:
     """`arm` has the gains that the logs were recorded with. `out` is a new arm file that extends it, or `arm` itself.
 
     `progress` is told the share of the work that is done.
     """
     declared, destination = load_arm(arm), None if out is None else Destination(arm, Path(out))
-    recordings, notes = commanded(of_arm(logs, mapping, declared), declared)
-    found = identify(recordings, declared, progress)
+    reading, fitting = parts(progress, [1, 10])
+    recordings, notes = commanded(of_arm(logs, mapping, declared, reading), declared)
+    found = identify(recordings, declared, fitting)
     if destination:
         destination.write(found.changes)
     return summarised(found, notes)

@@ -1,6 +1,6 @@
 """From logs to a fitted arm: choose clips, keep some apart, estimate on the rest, and judge on those kept apart."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -11,12 +11,13 @@ from robopg.arm import Arm
 from robopg.arrays import Bools, Floats
 from robopg.errors import InputError
 from robopg.logs.recording import Recording
-from robopg.offline.blocked import Stretch, blocked, merged_stretches
+from robopg.meter import Meter, unmetered
 from robopg.offline.clips import SETTLING, Clip, Clips, cut, gathered
 from robopg.offline.estimation import Estimate, Estimator
 from robopg.offline.fitted_arm import changes
 from robopg.offline.parameters import Parameters
 from robopg.offline.shadow import Shadow, rms
+from robopg.offline.stretches import Found, Stretch, merged_stretches, stretches
 from robopg.settings import merged
 from robopg.simulate.traits import Traits, declared_traits
 
@@ -28,6 +29,8 @@ _OF_MOTION = "kd", "armature", "damping"
 """A joint whose command never moves further than that, rad, shows nothing of these."""
 _ROUNDS, _LAST_ROUNDS = (3, 2, 2), 2
 _MOST_BLOCKED = 0.7
+_MARGIN = 0.5
+"""This much before and after a blocked stretch is set aside too, s."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +59,7 @@ class Identification:
         return self.parameters.traits(best * bool(self.changes) + np.vstack([draws, -draws]))
 
 
-def identify(
-    recordings: Sequence[Recording], arm: Arm, report: Callable[[float], None] | None = None
-) -> Identification:
-    """`report` is told the share of the work that is done."""
+def identify(recordings: Sequence[Recording], arm: Arm, progress: Meter = unmetered) -> Identification:
     chosen, parameters, done = _liveliest(recordings, arm), Parameters(arm), count(1)
     apart = chosen[1::_HELD_OUT]
     del chosen[1::_HELD_OUT]
@@ -72,8 +72,7 @@ def identify(
     free = np.array([each.kind not in _OF_MOTION or moved.get(each.joint or "", True) for each in parameters.all])
 
     def step() -> None:
-        if report:
-            report(min(1.0, next(done) / (sum(_ROUNDS) + 1 + _LAST_ROUNDS)))
+        progress(min(1.0, next(done) / (sum(_ROUNDS) + 1 + _LAST_ROUNDS)))
 
     shadow, scores, declared = Shadow(arm, clips), np.zeros(len(free)), declared_traits(arm)
     estimator = Estimator(parameters, shadow, step)
@@ -81,7 +80,7 @@ def identify(
     for rounds in _ROUNDS:  # a first fit bends towards a blocked stretch, and hides part of it
         scores = estimator.refine(scores, free, rounds)
         shadow.clips = clips
-        rows, set_aside = blocked(clips, arm, unfitted, shadow.errors(parameters.traits(scores)))
+        rows, set_aside = _blocked(clips, arm, unfitted, shadow.errors(parameters.traits(scores)))
         if len(rows) > _MOST_BLOCKED * len(clips.measured.clip):
             raise InputError(
                 f"{recordings[0].path}: the arm is far from its commands most of the time, and no {arm.name} would be. "
@@ -95,13 +94,24 @@ def identify(
     found = changes(parameters, estimate, determined)
     fitted = Arm.parse(merged(arm.model_dump(), found), f"{arm.name}, as fitted")
     before, after = (Shadow(each, held_out).errors(declared_traits(each)) for each in (arm, fitted))
-    rows, more = blocked(held_out, arm, before, after)
+    rows, more = _blocked(held_out, arm, before, after)
     before[rows] = after[rows] = np.nan
     if not rms(after) < rms(before):
         found, fitted, after = {}, arm, before
+    progress(1)
     seconds = sum(clip.end - clip.start for clip in chosen)
-    stretches = merged_stretches(set_aside + more)
-    return Identification(parameters, estimate, determined, found, fitted, held_out, before, after, stretches, seconds)
+    left_out = merged_stretches(set_aside + more)
+    return Identification(parameters, estimate, determined, found, fitted, held_out, before, after, left_out, seconds)
+
+
+def _blocked(clips: Clips, arm: Arm, *errors: Floats) -> Found:
+    """Where every simulation is over half the `tracking` limit from the arm, and nearer than it to the command.
+
+    The audit's `blocked` has no simulator, and so cannot tell a brief push from a slow servo's lag.
+    """
+    behind, far = clips.measured.command - clips.measured.position, arm.column("limits.tracking") / 2
+    astray = np.all([(abs(each) > far) & (abs(behind - each) < abs(behind)) for each in errors], axis=0)
+    return stretches(clips, arm, astray, _MARGIN)
 
 
 def _liveliest(recordings: Sequence[Recording], arm: Arm) -> list[Clip]:

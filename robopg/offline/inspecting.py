@@ -9,12 +9,13 @@ from pydantic import Field, InstanceOf
 
 from robopg.arm import Arm, ArmSource, load_arm
 from robopg.errors import InputError
-from robopg.logs import LogMapping, MappingSource, Recording, each_recording
+from robopg.logs import LogMapping, MappingSource, Recording
 from robopg.logs.drafting import blank_draft, draft
 from robopg.logs.joints import logged_as
 from robopg.logs.mapping import load_mapping
-from robopg.logs.opening import Paths
+from robopg.logs.opening import Paths, metered_recordings
 from robopg.logs.sheet import UnmappedError
+from robopg.meter import Meter, unmetered
 from robopg.offline.audit import Finding, lag
 from robopg.offline.audit.findings import finding
 from robopg.offline.audit.following import check_commands
@@ -86,7 +87,12 @@ class Inspection(Settings):
 
 
 def inspect(
-    log: Paths, mapping: MappingSource = None, arm: ArmSource | None = None, *, draft_to: str | Path | None = None
+    log: Paths,
+    mapping: MappingSource = None,
+    arm: ArmSource | None = None,
+    *,
+    draft_to: str | Path | None = None,
+    progress: Meter | None = None,
 ) -> Inspection:
     """Limits are checked against `arm`, or the one that a drive recorded.
 
@@ -94,7 +100,7 @@ def inspect(
     """
     mapping, arm = load_mapping(mapping), None if arm is None else load_arm(arm)
     try:
-        logs = tuple(audit(recording, arm, mapping) for recording in each_recording(log, mapping))
+        logs = tuple(audit(each, arm, mapping, meter) for each, meter in metered_recordings(log, mapping, progress, 1))
     except UnmappedError as error:
         if draft_to is None:
             raise
@@ -116,7 +122,9 @@ def inspect(
     )
 
 
-def audit(recording: Recording, arm: Arm | None = None, mapping: LogMapping | None = None) -> LogAudit:
+def audit(
+    recording: Recording, arm: Arm | None = None, mapping: LogMapping | None = None, progress: Meter = unmetered
+) -> LogAudit:
     """`inspect` for a log that is in memory. `mapping`, which it was read with, is only for the draft."""
     tracks, measured = Tracks(recording), streams(recording, "position")
     if not measured:
@@ -125,15 +133,20 @@ def audit(recording: Recording, arm: Arm | None = None, mapping: LogMapping | No
     lagging, (rate, step) = lag(recording, scales=scales), measured[0].rate()
     if recording.cut_short:
         findings.append(finding("cut_short", "It was cut short, as by a crash. This is all that came before the cut."))
-    findings += check_scales(tracks, scales, look)
-    findings += check_clock(recording, measured)
-    findings += check_repeats(tracks)
-    findings += check_motion(tracks, look.radian, lagging.seconds or 0.0, scales)
-    findings += check_commands(tracks, look.radian, lagging.seconds or 0.0, scales)
-    findings += check_signals(tracks)
+    checks = [
+        check_scales(tracks, scales, look),
+        check_clock(recording, measured),
+        check_repeats(tracks),
+        check_motion(tracks, look.radian, lagging.seconds or 0.0, scales),
+        check_commands(tracks, look.radian, lagging.seconds or 0.0, scales),
+        check_signals(tracks),
+    ]
     if arm := arm or (recording.arm if recording.arm and tuple(recording.arm.joints) == recording.joints else None):
         places = {name: recording.joints.index(other) for name, other in logged_as(recording, arm).items()}
-        findings += check_limits(tracks, places, arm)
+        checks.append(check_limits(tracks, places, arm))
+    for done, check in enumerate(checks, 1):
+        findings += check
+        progress(done / len(checks))
     return LogAudit(
         path=recording.path,
         format=recording.format,

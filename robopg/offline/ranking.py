@@ -1,7 +1,5 @@
 """`robopg rank`: which policy to run on the logged arm, and how far to trust that answer."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -11,11 +9,13 @@ from robopg.arm import Arm, ArmSource, Box, load_arm
 from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.logs import MappingSource
-from robopg.logs.opening import Paths
+from robopg.logs.opening import Paths, as_paths
+from robopg.meter import Meter, parts
+from robopg.offline.attempts import episodes_of
 from robopg.offline.evidence import commanded, of_arm
 from robopg.offline.fitting import Fit, Interval, summarised
 from robopg.offline.identification import identify
-from robopg.offline.trials import Outcomes, Trials, all_outcomes, episodes_of
+from robopg.offline.trials import Outcomes, Trials, all_outcomes
 from robopg.policy import Policy
 from robopg.settings import Settings
 
@@ -57,7 +57,7 @@ class Ranking(Settings):
 
 
 def rank(
-    policies: Iterable[str | Path],
+    policies: Paths,
     logs: Paths,
     arm: ArmSource,
     *,
@@ -66,13 +66,14 @@ def rank(
     episodes: int = 128,
     seed: int = 0,
     cluster: str | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Meter | None = None,
 ) -> Ranking:
     """Predict what each policy would do on the logged arm, driven with the arm file `arm`.
 
     `episodes` is the most starts and goals to use. `cluster` is a Dask scheduler's address, to run the candidates on.
     """
-    arm, names, report = load_arm(arm), [str(policy) for policy in policies], progress or (lambda _: None)
+    arm, names = load_arm(arm), list(map(str, as_paths(policies)))
+    reading, fitting, trying = parts(progress, [1, 10, len(names)])
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"threshold is a success rate from 0 to 1, such as 0.9; got {threshold:g}.")
     if not (1 <= len(names) <= _MOST_POLICIES and 1 <= episodes <= _MOST_EPISODES and seed >= 0):
@@ -80,7 +81,7 @@ def rank(
             f"rank takes 1 to {_MOST_POLICIES} policies, 1 to {_MOST_EPISODES} episodes, and a seed from 0."
         )
     files, boxes = zip(*(_checked(name, arm) for name in names), strict=True)
-    recordings = of_arm(logs, mapping, arm)
+    recordings = of_arm(logs, mapping, arm, reading)
     usable, notes = commanded(recordings, arm)
     starts, goals, logged = episodes_of(recordings, arm, episodes, seed)
     inside = np.array([box.contains(goals) for box in boxes])
@@ -89,14 +90,10 @@ def rank(
             f"No logged goal, such as {goals[0].round(3).tolist()} m, is in a region that a policy was trained on. "
             "Check the goal's unit and base in the mapping, or leave it out to use the task's own."
         )
-    found = identify(usable, arm, lambda share: report(share / 2))
+    found = identify(usable, arm, fitting)
     fit = summarised(found, notes)
     trials = Trials(arm, found.plausible_arms(ARMS, np.random.default_rng([seed, 2])), starts, goals, seed)
-    results = []
-    for result in all_outcomes(files, trials, cluster):
-        results.append(result)
-        report(0.5 + 0.5 * len(results) / len(files))
-    predictions, too_poor = predicted(names, results, threshold, seed)
+    predictions, too_poor = predicted(names, all_outcomes(files, trials, cluster, trying), threshold, seed)
     notes = list(fit.notes)
     if too_poor:
         notes.insert(

@@ -1,8 +1,6 @@
 """A policy on logged states: a regression check, which says whether it acts as the logged one did, not how well."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,40 +9,24 @@ import numpy as np
 from pydantic import Field, InstanceOf
 
 from robopg.arm import Arm, ArmSource, load_arm
-from robopg.arrays import Floats
+from robopg.control.spec import ControlSpec
 from robopg.control.step import ControlStep
 from robopg.errors import InputError
-from robopg.logs import LogMapping, MappingSource, each_recording, on_arm, read_log
+from robopg.logs import LogMapping, MappingSource, Recording, on_arm, read_log
 from robopg.logs.finding import logs_in
-from robopg.logs.layout import SUFFIX
-from robopg.logs.opening import Paths
-from robopg.logs.sheet import UnmappedError, listed
-from robopg.offline.evidence import check_range, of_arm
-from robopg.offline.situations import Situations, is_drive_log, of_drive, of_recording
+from robopg.logs.formats.drive import as_recording
+from robopg.logs.joints import as_mapped
+from robopg.logs.mapping import load_mapping
+from robopg.logs.opening import Paths, as_paths, metered_recordings
+from robopg.logs.reader import is_drive_log
+from robopg.logs.sheet import listed
+from robopg.meter import Meter, parts
+from robopg.offline.decisions import UNFAMILIAR, Decisions, compared
+from robopg.offline.evidence import checked_on
+from robopg.offline.situations import Situations, of_drive, of_recording
 from robopg.policy import Policy
 from robopg.policy.contract import EXCITATION
 from robopg.settings import Settings
-
-UNFAMILIAR = 5.0
-"""A state is that if any value of its observation is this many standard deviations from its mean in training."""
-
-_BATCH = 2048
-_WIDEST_ERROR = 2.0
-_SPEED_TOLERANCE = 1e-6
-
-
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    """A row for each, in the order of the logs. NaN where there is nothing to compare with."""
-
-    largest_error: Floats
-    mean_square_error: Floats
-    clipped: Floats
-    """The share of the joints."""
-    deviation: Floats
-    """Of the observation's value that is furthest from training."""
-    term: Floats
-    """The number of that value's term."""
 
 
 class Replay(Settings):
@@ -69,72 +51,88 @@ class Replay(Settings):
     each: Annotated[InstanceOf[Decisions], Field(exclude=True, repr=False)]
 
 
-def replay(log: Paths, policy: str | Path, *, arm: ArmSource | None = None, mapping: MappingSource = None) -> Replay:
+def replay(
+    log: Paths,
+    policy: str | Path,
+    *,
+    arm: ArmSource | None = None,
+    mapping: MappingSource = None,
+    progress: Meter | None = None,
+) -> Replay:
     """Run a policy file on the states in logs of any format, and send their commands to a simulator.
 
     `arm` is the one that was logged. By default it is a drive's own, and for other logs the policy's.
     """
-    network, notes, paths = Policy(policy), list[str](), [log] if isinstance(log, str | Path) else list(log)
-    spec, given = network.contract.driven_section()[0], None if arm is None else load_arm(arm)
-    columns, answered, same_policy, logged_arm = [np.empty((5, 0))], 0, True, spec.arm
-    logs, step = [log for path in paths for log in _logs(Path(path), notes)], None
-    for situations in (each for path in logs for each in _situations(path, network, given, mapping, notes)):
-        if step is None or situations.arm is not logged_arm:
-            step = _step(situations, network)
-        answered, logged_arm = answered + len(situations.time), situations.arm
-        same_policy &= situations.digest == network.digest
-        columns += _compared(situations, step, network)
+    network, paths, (acting, simulating) = Policy(policy), as_paths(log), parts(progress, [1, 1])
+    logs = _Logs(network.contract.driven_section()[0], None if arm is None else load_arm(arm), load_mapping(mapping))
+    columns, answered, same_policy, logged_arm, step = [np.empty((5, 0))], 0, True, logs.spec.arm, None
+    for path, share in zip(paths, parts(acting, [1] * len(paths)), strict=True):
+        for situations, working in logs.situations(path, share):
+            if step is None or situations.arm is not logged_arm:
+                step = _step(situations, network)
+            answered, logged_arm = answered + len(situations.time), situations.arm
+            same_policy &= situations.digest == network.digest
+            columns += compared(situations, step, network, working)
+    acting(1)
+    notes = logs.notes
     each, named = Decisions(*np.hstack(columns)), ", ".join(map(str, paths))
     if not answered:
         cause = notes[-1] if notes and step is None else "the policy answered no request in it, or it is too short."
         raise InputError(f"{named} has nothing to replay: {cause}")
     if not len(each.clipped):
         raise InputError(f"{named} has nothing to replay: all of its motion is outside this policy's limits.")
-    compared, strange = np.isfinite(each.largest_error), each.term[each.deviation > UNFAMILIAR].astype(int)
+    known, strange = np.isfinite(each.largest_error), each.term[each.deviation > UNFAMILIAR].astype(int)
     if network.observed is None:
         notes.append("The policy file does not say what it saw in training. With normalise on, export it again.")
     return Replay(
         decisions=len(each.clipped),
         skipped=answered - len(each.clipped),
-        max_action_error=each.largest_error[compared].max() if compared.any() else None,
-        rms_action_error=each.mean_square_error[compared].mean() ** 0.5 if compared.any() else None,
+        max_action_error=each.largest_error[known].max() if known.any() else None,
+        rms_action_error=each.mean_square_error[known].mean() ** 0.5 if known.any() else None,
         clipped_fraction=each.clipped.mean(),
         unfamiliar_fraction=None if network.observed is None else len(strange) / len(each.clipped),
-        unfamiliar_term=spec.observation[np.bincount(strange).argmax()].kind if len(strange) else None,
+        unfamiliar_term=logs.spec.observation[np.bincount(strange).argmax()].kind if len(strange) else None,
         same_policy=same_policy,
-        simulation=_simulation(logs, given or logged_arm, mapping, notes),
+        simulation=_simulation(logs.recordings, logs.arm or logged_arm, notes, simulating),
         notes=tuple(dict.fromkeys(notes)),
         each=each,
     )
 
 
-def _logs(path: Path, notes: list[str]) -> list[Path]:
-    """Of a folder that has drives' logs, only those are read."""
-    if not path.is_dir() or not (drives := list(filter(is_drive_log, sorted(path.glob(f"*{SUFFIX}"))))):
-        return [path]
-    with suppress(OSError):
-        if others := [other.relative_to(path) for other in sorted({*logs_in(path, LogMapping())} - {*drives})]:
-            notes.append(f"Left out {listed(others)}: only the drives' logs in {path} are read.")
-    return drives
+class _Logs:
+    """Each is read once: for its situations now, and for the simulator later."""
 
+    def __init__(self, spec: ControlSpec, arm: Arm | None, mapping: LogMapping) -> None:
+        self.spec, self.arm, self._mapping = spec, arm, mapping
+        self.recordings, self.notes = list[Recording](), list[str]()
 
-def _situations(
-    path: Path, policy: Policy, arm: Arm | None, mapping: MappingSource, notes: list[str]
-) -> Iterator[Situations]:
-    spec, drives = policy.contract.arm_section()[0], [path] * is_drive_log(path)
-    for recording in () if drives else each_recording(path, mapping):
-        if is_drive_log(recording.path):
-            drives.append(recording.path)
-            continue
-        recording = on_arm(recording, arm or spec.arm)
-        check_range(recording, arm or spec.arm)
-        notes += recording.notes
-        yield from of_recording(recording, spec, arm or spec.arm, notes)
-    for log in map(read_log, drives):
-        if log.contract.origin.algorithm == EXCITATION:
-            notes.append(f"{log.path} is an excitation, with no policy's actions to compare with.")
-        else:
-            yield of_drive(log)
+    def situations(self, path: Path, progress: Meter) -> Iterator[tuple[Situations, Meter]]:
+        """Each with a meter for the work on it. Of a folder that has drives' logs, only those are read."""
+        found = logs_in(path, LogMapping())
+        if not (drives := list(filter(is_drive_log, found))):
+            yield from self._of_others(path, progress)
+        elif others := sorted({*found} - {*drives}):
+            names = listed(other.relative_to(path) for other in others)
+            self.notes.append(f"Left out {names}: only the drives' logs in {path} are read.")
+        for drive, share in zip(drives, parts(progress, [1] * len(drives)), strict=True):
+            reading, working = parts(share, [1, 1])
+            log = read_log(drive, reading)
+            try:
+                self.recordings.append(checked_on(as_mapped(as_recording(log), self._mapping), self.arm or log.arm))
+            except InputError as error:  # as a drive that ended before its first tick
+                self.notes.append(f"Not simulated: {error}")
+            if log.contract.origin.algorithm == EXCITATION:
+                self.notes.append(f"{log.path} is an excitation, with no policy's actions to compare with.")
+            else:
+                yield of_drive(log), working
+
+    def _of_others(self, path: Path, progress: Meter) -> Iterator[tuple[Situations, Meter]]:
+        arm = self.arm or self.spec.arm
+        for recording, working in metered_recordings(path, self._mapping, progress, work=2):
+            self.recordings.append(recording := checked_on(recording, arm))
+            self.notes += recording.notes
+            shares = parts(working, [1] * len(recording.episodes))
+            yield from zip(of_recording(recording, self.spec, arm, self.notes), shares, strict=False)
 
 
 def _step(situations: Situations, policy: Policy) -> ControlStep:
@@ -144,40 +142,14 @@ def _step(situations: Situations, policy: Policy) -> ControlStep:
         raise InputError(f"{situations.path}: {error}") from error
 
 
-def _compared(situations: Situations, step: ControlStep, policy: Policy) -> Iterator[Floats]:
-    """The fields of `Decisions`, in batches."""
-    spec = step.spec
-    if missing := sorted(spec.inputs.keys() - situations.states.inputs.keys()):
-        raise InputError(f"The policy needs the inputs {missing}, which {situations.path} does not have.")
-    rows = np.flatnonzero(step.envelope.admits(situations.states.command))
-    terms = np.repeat(np.arange(len(spec.observation)), [term.size for term in spec.observation])
-    mean, deviation = (np.nan, np.nan) if (observed := policy.observed) is None else observed
-    for first in range(0, len(rows), _BATCH):
-        batch = situations.only(rows[first : first + _BATCH])
-        action, path, _ = step.decide(batch.states, policy)
-        errors = np.full(action.shape, np.nan)
-        if batch.actions is not None:
-            errors = np.nan_to_num(np.abs(action - batch.actions), nan=_WIDEST_ERROR, posinf=_WIDEST_ERROR)
-        clipped = ~(np.abs(path.end().velocity - step.velocity(action)) <= _SPEED_TOLERANCE)
-        scores = np.abs(step.observe(batch.states) - mean) / deviation
-        errors_part = errors.max(axis=1), np.square(errors).mean(axis=1)
-        yield np.array([*errors_part, clipped.mean(axis=1), scores.max(axis=1), terms[scores.argmax(axis=1)]])
-
-
-def _simulation(logs: list[Path], arm: Arm, mapping: MappingSource, notes: list[str]) -> Any:
+def _simulation(recordings: list[Recording], arm: Arm, notes: list[str], progress: Meter) -> Any:
     if find_spec("mujoco") is None or find_spec("gymnasium") is None:
         notes.append("The commands were not simulated: that takes robopg's sim extra.")
         return None
     from robopg.offline.resimulation import resimulated
 
     try:
-        recordings = []
-        for log in logs:
-            try:
-                recordings += of_arm(log, mapping, arm)
-            except UnmappedError as error:  # as a drive that ended before its first tick
-                notes.append(f"Not simulated: {error}")
-        return resimulated(recordings, arm) if recordings else None
+        return resimulated([on_arm(each, arm) for each in recordings], arm, progress) if recordings else None
     except InputError as error:
         notes.append(f"The commands were not simulated: {error}")
         return None

@@ -12,10 +12,11 @@ from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.logs import MappingSource, Recording
 from robopg.logs.opening import Paths
-from robopg.offline.blocked import Stretch, merged_stretches, stretches
+from robopg.meter import Meter, parts
 from robopg.offline.clips import cut, gathered
 from robopg.offline.evidence import commanded, of_arm
 from robopg.offline.shadow import Shadow
+from robopg.offline.stretches import Stretch, merged_stretches, stretches
 from robopg.settings import Settings
 from robopg.simulate.traits import declared_traits
 
@@ -46,16 +47,18 @@ class Resimulation(Settings):
     worst: Annotated[InstanceOf[Motions], Field(exclude=True, repr=False)]
 
 
-def resimulate(logs: Paths, arm: ArmSource, mapping: MappingSource = None) -> Resimulation:
+def resimulate(
+    logs: Paths, arm: ArmSource, mapping: MappingSource = None, *, progress: Meter | None = None
+) -> Resimulation:
     """Send the logged commands to the arm of an arm file, with no randomisation."""
-    arm = load_arm(arm)
-    return resimulated(of_arm(logs, mapping, arm), arm)
+    arm, (reading, simulating) = load_arm(arm), parts(progress, [1, 4])
+    return resimulated(of_arm(logs, mapping, arm, reading), arm, simulating)
 
 
-def resimulated(recordings: Sequence[Recording], arm: Arm) -> Resimulation:
+def resimulated(recordings: Sequence[Recording], arm: Arm, progress: Meter) -> Resimulation:
     recordings, notes = commanded(recordings, arm)
     # By length, since the clips of one batch are all simulated for as long as its longest.
-    every = sorted(cut(recordings, _CLIP), key=lambda clip: clip.end - clip.start)
+    every = sorted(cut(recordings, _CLIP), key=lambda clip: round(clip.end - clip.start, 1))
     squares, counts, parted = np.zeros(len(arm.joints)), np.zeros(len(arm.joints)), []
     worst, largest = None, -1.0
     for first in range(0, len(every), _AT_ONCE):
@@ -69,6 +72,7 @@ def resimulated(recordings: Sequence[Recording], arm: Arm) -> Resimulation:
             rows, largest = rows[:: len(rows) // _MOST_DRAWN + 1], by_clip.max()
             log, position = str(clips.clips[int(by_clip.argmax())].recording.path), measured.position[rows]
             worst = Motions(log, clips.times(arm)[rows], measured.command[rows], position, position + errors[rows])
+        progress(min(1, (first + _AT_ONCE) / len(every)))
     if worst is None or not counts.any():
         raise InputError(
             f"{recordings[0].path} is too short to simulate, or all pauses. Look at it with: robopg inspect"

@@ -15,11 +15,8 @@ from robopg.control.spec import ControlSpec
 from robopg.control.state import ArmState, Command, Input
 from robopg.errors import InputError
 from robopg.logs import Log, Recording, Signal, Trace
-from robopg.logs.container import McapFile
-from robopg.logs.layout import TOPICS
 from robopg.offline.audit import commands_are_states
 from robopg.offline.clips import sampled, unpaused
-from robopg.wire.generated.log_pb2 import LogSetup
 
 HINDSIGHT = 1.0
 """With no goal in the log, the goal is where the tool was this much later, s."""
@@ -42,14 +39,6 @@ class Situations(NamedTuple):
         chosen = ArmState(states.position[rows], states.velocity[rows], states.age[rows], command, inputs)
         actions = None if self.actions is None else self.actions[rows]
         return self._replace(time=self.time[rows], states=chosen, actions=actions)
-
-
-def is_drive_log(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return next(McapFile(file, path).messages(), ("",))[0] == TOPICS[LogSetup]
-    except (OSError, InputError):  # whichever reader takes the file will say what is wrong with it
-        return False
 
 
 def of_drive(log: Log) -> Situations:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from robopg import offline
-from robopg.offline import Inspection
-from robopg.offline.replaying import UNFAMILIAR, Decisions, Replay
+from robopg.offline import Inspection, Replay
+from robopg.offline.decisions import UNFAMILIAR, Decisions
 from robopg.report.drawing import BLUE, MUTED, RED, new_figure, picture
 from robopg.report.html import Section, write_sections
 from robopg.report.inspection import write_inspection

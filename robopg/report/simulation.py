@@ -12,7 +12,7 @@ from robopg.report.html import Section
 
 if TYPE_CHECKING:
     from robopg.offline import Fit, Resimulation
-    from robopg.offline.blocked import Stretch
+    from robopg.offline.stretches import Stretch
 
 
 def following_chart(time: Floats, joints: Sequence[str], lines: Mapping[str, Floats], label: str) -> Figure:

@@ -138,3 +138,12 @@ def test_joints_that_could_be_either_arms_are_not_guessed(drive):
         on_arm(replace(read(drive), joints=both), ARM)
     with pytest.raises(InputError, match="which is which, as in: --joints joint1=a,"):
         on_arm(replace(read(drive), joints=tuple("abcdefg")), ARM)
+
+
+@pytest.mark.parametrize("rows", ["1,2\n3,4,5\n6,7\n", "1,2,3\n4,5,6\n"], ids=["a long row", "a short header"])
+def test_a_malformed_table_stops_its_folder_only_if_it_is_a_log(table, rows):
+    side = written(table.with_name("scores.csv"), f"trial,score\n{rows}")
+    assert f"Left out {side}" in read(table.parent).notes[-1]
+    written(side, f"time,q1\n{rows}")
+    with pytest.raises(InputError, match=r"scores\.csv: .* cells"):
+        read(table.parent)

@@ -6,9 +6,10 @@ from mcap.reader import make_reader
 from mcap_protobuf.writer import Writer
 
 from robopg.errors import InputError
-from robopg.logs import log_files, read_log
+from robopg.logs import log_files, read_log, read_recordings
+from robopg.logs.formats.drive import as_recording
 from robopg.wire.generated.log_pb2 import LogEvent, LogSetup, LogTick
-from tests.logs.recording import ARM, contract, recorder, tick_values
+from tests.logs.recording import ARM, contract, record_reaches, recorder, tick_values
 
 SETUP = {"format": 1, "arm": ARM.model_dump_json(), "contract": contract().model_dump_json()}
 
@@ -85,7 +86,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path, content, message):
         ([("/rosout", LogEvent())], "not a robopg log"),
         ([("/robopg/setup", LogSetup(format=2))], "log format 2, not 1. Upgrade robopg"),
         ([("/robopg/setup", LogSetup(format=1, arm="{"))], "cannot be decoded"),
-        ([("/robopg/setup", LogSetup(**SETUP)), ("/robopg/tick", LogTick(limits=[0]))], "has 1 values, and needs 7"),
+        ([("/robopg/setup", LogSetup(**SETUP)), ("/robopg/tick", LogTick(limits=[0]))], "does not have 7 values"),
     ],
 )
 def test_other_mcap_files_give_one_line(tmp_path, messages, message):
@@ -93,11 +94,27 @@ def test_other_mcap_files_give_one_line(tmp_path, messages, message):
         read_log(written_by_mcap(tmp_path / "log", *messages))
 
 
+@pytest.mark.parametrize("limits", [[], [4096] * 6, [1] * 8])
+def test_a_tick_with_too_few_or_too_many_limits_is_refused(tmp_path, limits):
+    lists = dict.fromkeys(("position", "velocity", "torque", "feedforward"), [0.0] * 7)
+    tick = LogTick(**lists, command=dict.fromkeys(("position", "velocity", "acceleration"), [0.0] * 7), limits=limits)
+    with pytest.raises(InputError, match="limits does not have 7 values"):
+        read_log(written_by_mcap(tmp_path / "log", ("/robopg/setup", LogSetup(**SETUP)), ("/robopg/tick", tick)))
+
+
 def test_unknown_topics_are_passed_over_and_empty_tables_keep_their_shape(tmp_path):
     log = read_log(written_by_mcap(tmp_path / "log", ("/robopg/setup", LogSetup(**SETUP)), ("/camera", LogEvent())))
     assert log.ticks.command.position.shape == log.decisions.action.shape == (0, 7)
     assert log.decisions.state.inputs["goal"].value.shape == (0, 3)
     assert log.events == ()
+
+
+def test_a_drive_is_the_same_recording_by_either_reader(tmp_path, seeker):
+    data = record_reaches(tmp_path, seeker, episodes=3, decisions=60).read_bytes()
+    (path := tmp_path / "crashed").write_bytes(data[: len(data) * 9 // 10])
+    both = as_recording(read_log(path)), *read_recordings(path)
+    assert [(each.cut_short, len(each.episodes) > 1) for each in both] == [(True, True)] * 2
+    np.testing.assert_equal(*([trace.signals() for trace in (*each.runs, *each.episodes)] for each in both))
 
 
 def test_missing_logs(tmp_path):

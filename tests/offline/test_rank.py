@@ -14,8 +14,9 @@ from robopg.emulate import Lockstep, Mismatch
 from robopg.errors import InputError
 from robopg.logs import Recording, Signal, Trace, read_recordings
 from robopg.offline import rank
+from robopg.offline.attempts import episodes_of
 from robopg.offline.ranking import predicted
-from robopg.offline.trials import Outcomes, episodes_of
+from robopg.offline.trials import Outcomes
 from tests.scripted import write_policy
 
 ARM = load_arm("openarm")

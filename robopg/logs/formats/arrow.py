@@ -14,6 +14,7 @@ from robopg.logs.formats import cells
 from robopg.logs.naming import looks_like_joint, meaning
 from robopg.logs.sheet import WIDEST, Contents, Sheet, spread
 from robopg.logs.unpacking import Allowance
+from robopg.meter import Meter, unmetered
 
 _LABEL = re.compile(r"(?:field\.)?(?:joint|(?:joint[ _]?)?names?)(\[\d+\]|\d*)", re.IGNORECASE)
 _NUMBERED = re.compile(r"joint|(?:joint|motor|servo)[ _]?(?:id|index|idx|number)", re.IGNORECASE)
@@ -123,7 +124,9 @@ def unreadable(column: str, row: int, text: str) -> str:
     return f"{column!r} has {text!r:.60} in data row {row + 1}, which is not a plain number or a time."
 
 
-def parquet_columns(path: Path, wanted: Iterable[str] | None = None) -> Iterable[tuple[str, pa.ChunkedArray]]:
+def parquet_columns(
+    path: Path, wanted: Iterable[str] | None = None, progress: Meter = unmetered
+) -> Iterable[tuple[str, pa.ChunkedArray]]:
     """One at a time, and none that holds pictures or other bytes."""
     try:
         texts = [leaf.path for leaf in pq.read_metadata(path).schema if leaf.physical_type == "BYTE_ARRAY"]
@@ -135,7 +138,8 @@ def parquet_columns(path: Path, wanted: Iterable[str] | None = None) -> Iterable
                 for leaf in map(group.column, range(group.num_columns)):
                     if leaf.physical_type != "BYTE_ARRAY" or leaf.path_in_schema in read:
                         allowance.spend(max(8 * leaf.num_values, leaf.total_uncompressed_size))
-            for name in dict.fromkeys(read):
+            for number, name in enumerate(dict.fromkeys(read)):
+                progress(number / len(read))
                 if names.count(name) > 1:
                     raise InputError(f"two columns are named {name!r}.")
                 column = file.read([name]).column(name)
@@ -167,5 +171,5 @@ def sheet_of(columns: Iterable[tuple[str, pa.Array]], parts: Mapping[str, Sequen
     return maker.finished()
 
 
-def read_parquet(path: Path) -> Contents:
-    return Contents("Parquet", [sheet_of(parquet_columns(path), {})])
+def read_parquet(path: Path, progress: Meter) -> Contents:
+    return Contents("Parquet", [sheet_of(parquet_columns(path, progress=progress), {})])

@@ -10,12 +10,13 @@ from pathlib import Path
 from robopg.errors import InputError
 from robopg.logs.batch import Batch, Channel, batch_of
 from robopg.logs.unpacking import damaged
+from robopg.meter import Meter
 
 _ROWS = 8192
 
 
 class Db3File:
-    def __init__(self, path: Path, scratch: Path, wanted: Callable[[Channel], bool]) -> None:
+    def __init__(self, path: Path, scratch: Path, wanted: Callable[[Channel], bool], progress: Meter) -> None:
         with path.open("rb") as file:
             header, size = file.read(100), path.stat().st_size
         page = int.from_bytes(header[16:18], "big")
@@ -23,6 +24,7 @@ class Db3File:
         journals = [it for end in ("-wal", "-journal") if (it := Path(f"{path}{end}")).is_file() and it.stat().st_size]
         self.finished = not journals and size >= max(page * int.from_bytes(header[28:32], "big"), page)
         self.channels: dict[int, Channel] = {}
+        self._size, self._progress = size, progress
         self._address, self._wanted = f"{path.resolve().as_uri()}?immutable=1", wanted
         if not self.finished:  # SQLite recovers by writing, so it gets a copy, of whole pages
             for original in (path, *journals):
@@ -35,13 +37,14 @@ class Db3File:
         rows: list[tuple[int, int, bytes]] = []
         try:
             with closing(sqlite3.connect(self._address, uri=True)) as database:
-                found = database.execute(self._query(database))
+                found, read = database.execute(self._query(database)), 0
                 while True:
                     rows.extend(islice(found, _ROWS))  # which keeps the rows before an error
                     if len(rows) < _ROWS:
                         break
-                    yield batch_of(*zip(*rows, strict=True))
+                    yield (batch := batch_of(*zip(*rows, strict=True)))
                     rows.clear()
+                    self._progress((read := read + len(batch.data)) / self._size)
         except sqlite3.Error as error:
             if self.finished:
                 raise damaged() from error

@@ -11,13 +11,14 @@ from pyarrow import csv
 from robopg.logs.episodes import RUN
 from robopg.logs.poses import AXES
 from robopg.logs.recording import SIGNALS, Recording
-from robopg.logs.rows import each_run, in_turn
+from robopg.logs.rows import each_run
+from robopg.meter import Meter
 
 _UNITS = dict(zip(SIGNALS, ("rad", "rad/s", "N m") * 2, strict=True))
 _TIME = "time [s]"
 
 
-def write_table(recording: Recording, file: BinaryIO, as_csv: bool) -> None:
+def write_table(recording: Recording, file: BinaryIO, as_csv: bool, progress: Meter) -> None:
     # Every name starts with a word of ours, so a spreadsheet never takes a joint's name for a formula.
     names = {
         name: _names(recording, name, it.value.shape[1]) for run in recording.runs for name, it in run.signals().items()
@@ -26,7 +27,7 @@ def write_table(recording: Recording, file: BinaryIO, as_csv: bool) -> None:
     fields = [(_TIME, pa.float64()), *((name, pa.int64()) for name in labels)]
     schema = pa.schema([*fields, *((name, pa.float64()) for each in names.values() for name in each)])
     with csv.CSVWriter(file, schema) if as_csv else pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
-        for columns in _blocks(recording, names):
+        for columns in _blocks(recording, names, progress):
             arrays = [pa.array(columns[field.name], field.type, from_pandas=True) for field in schema]
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
 
@@ -37,10 +38,10 @@ def _names(recording: Recording, signal: str, width: int) -> list[str]:
     return [" ".join(f"{signal}/{part}{unit}".splitlines()) for part in parts]
 
 
-def _blocks(recording: Recording, names: dict[str, list[str]]) -> Iterator[dict[str, np.ndarray]]:
+def _blocks(recording: Recording, names: dict[str, list[str]], progress: Meter) -> Iterator[dict[str, np.ndarray]]:
     """A row has the signals of one clock. The other cells are empty."""
-    for run, groups in enumerate(each_run(recording)):
-        for which, places in in_turn(groups, 2**16):
+    for run, (groups, blocks) in enumerate(each_run(recording, progress)):
+        for which, places in blocks:
             columns = {name: np.full(len(which), np.nan) for each in ([_TIME], *names.values()) for name in each}
             columns |= {RUN: np.full(len(which), run), "episode": np.empty_like(which)}
             for group, (time, episode, values) in enumerate(groups):

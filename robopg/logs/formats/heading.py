@@ -5,9 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from robopg.errors import InputError
 from robopg.logs.formats.cells import CLOCK, EMPTY, NUMBER
-from robopg.logs.sheet import UnmappedError
+from robopg.logs.sheet import MalformedError, UnmappedError
 
 SPACE = " "
 COMMENT = ("#", "%", "//")
@@ -52,7 +51,7 @@ def heading(lines: list[str], header_line: int | None) -> Heading:
         sum(bool(re.fullmatch(rf"[-+−]?\d*{mark}\d+(e.*)?", it, re.I)) for it in cells) for mark in (",", r"\.")
     )
     if any(names[width:]) or any(any(rows[index][len(names) :]) for index in fitting if index >= first):
-        raise InputError(f"its header has {len(names)} names, and its rows have {width} cells.")
+        raise _misfit(names, width)
     return Heading(delimiter, [*names, *[""] * width][:width], first, decimal_comma=commas > points)
 
 
@@ -88,9 +87,13 @@ def _top(lines: list[str], rows: list[list[str]], data: list[int], delimiter: st
             return first, [name and name + unit for name, unit in zip(names, units, strict=False)]
     above = [row for row in rows[: data[0]] if len(row) > 1 and all(row) and not row[0].startswith(COMMENT)]
     if above and delimiter != SPACE:
-        raise InputError(f"its header has {len(above[-1])} names, and its rows have {width} cells.")
+        raise _misfit(above[-1], width)
     numbered = width > 2 and rows[data[0]] == [str(number) for number in range(width)]  # as pandas heads an array
     return data[0] + numbered, [str(number + 1) for number in range(width)]
+
+
+def _misfit(names: list[str], width: int) -> MalformedError:
+    return MalformedError(f"its header has {len(names)} names, and its rows have {width} cells.", names)
 
 
 def _header(line: str, delimiter: str) -> list[str]:

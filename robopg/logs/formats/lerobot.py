@@ -12,6 +12,7 @@ from robopg.errors import InputError
 from robopg.files import read_file
 from robopg.logs.formats.arrow import CutError, parquet_columns, sheet_of
 from robopg.logs.sheet import Contents, Sheet, listed
+from robopg.meter import Meter
 
 _PLACE = re.compile(r"\{(\w+)(?::(0\dd))?\}")
 
@@ -30,7 +31,7 @@ class _Info(BaseModel, allow_inf_nan=False):
     features: dict[str, _Feature]
 
 
-def read_lerobot(folder: Path) -> Contents:
+def read_lerobot(folder: Path, progress: Meter) -> Contents:
     try:
         info = _Info.model_validate_json(read_file(folder / "meta/info.json", most_bytes=2**24).decode("utf-8-sig"))
     except ValidationError as error:
@@ -40,8 +41,9 @@ def read_lerobot(folder: Path) -> Contents:
         raise InputError(f"it is a LeRobot dataset of version {info.codebase_version!r:.20}, not v2 or v3.")
     contents = Contents(f"LeRobot {info.codebase_version}", [], rate=info.fps)
     parts = {key: names for key, feature in info.features.items() if (names := _names(feature.names))}
-    sheets = []
-    for number, file in enumerate(_files(folder, info, contents)):
+    sheets, files = [], _files(folder, info, contents)
+    for number, file in enumerate(files):
+        progress(number / len(files))
         try:
             sheet = sheet_of(parquet_columns(file), parts)
         except CutError:

@@ -19,6 +19,7 @@ from robopg.logs.formats.ros_types import full_name, layouts
 from robopg.logs.mapping import LogMapping
 from robopg.logs.sheet import Contents, Sheet
 from robopg.logs.unpacking import ZSTD_MAGIC, Allowance
+from robopg.meter import Meter, parts
 
 _JOINT_TYPES = ("/JointState", "/JointTrajectoryControllerState")
 _STAMP = {"header/stamp/sec": 10**9, "header/stamp/nanosec": 1}
@@ -55,7 +56,7 @@ class _Topic:
         return Sheet(columns, topic=self._name, received=received, stamps=stamps if stamps.any() else None)
 
 
-def read_bag(files: list[Path], mapping: LogMapping) -> Contents:
+def read_bag(files: list[Path], mapping: LogMapping, progress: Meter) -> Contents:
     """Joint and controller states are decoded, and whatever else the mapping names."""
     places = [source.columns or "" for source in mapping.sources().values()]
     asked = [
@@ -67,9 +68,9 @@ def read_bag(files: list[Path], mapping: LogMapping) -> Contents:
         return channel.encoding in ("cdr", "ros1") and (named or channel.type.endswith(_JOINT_TYPES))
 
     contents, topics, others = Contents("", []), dict[str, _Topic](), dict[str, Channel]()
-    for path in files:
+    for path, share in zip(files, parts(progress, [1] * len(files)), strict=True):
         allowance = Allowance(path)
-        with _opened(path, allowance, wanted) as file:
+        with _opened(path, allowance, wanted, share) as file:
             for batch in file.batches():
                 for channel, own in _by_channel(batch, file.channels, wanted, allowance):
                     topics.setdefault(channel.topic, _Topic(channel.topic)).add(own, _leaves(own, channel), allowance)
@@ -89,21 +90,21 @@ def read_bag(files: list[Path], mapping: LogMapping) -> Contents:
 
 @contextmanager
 def _opened(
-    path: Path, allowance: Allowance, wanted: Callable[[Channel], bool]
+    path: Path, allowance: Allowance, wanted: Callable[[Channel], bool], progress: Meter
 ) -> Iterator[Ros1File | Db3File | McapFile]:
     with TemporaryDirectory() as scratch, path.open("rb") as file:
         start = file.peek(16)
         if start.startswith(ZSTD_MAGIC) and path.name != "unpacked":
             with (plain := Path(scratch, "unpacked")).open("wb") as copy:
                 copy.writelines(allowance.pieces(file, "zstd"))
-            with _opened(plain, allowance, wanted) as unpacked:
+            with _opened(plain, allowance, wanted, progress) as unpacked:
                 yield unpacked
         elif start.startswith(MCAP0_MAGIC):
-            yield McapFile(file, path)
+            yield McapFile(file, path, progress)
         elif start.startswith(b"#ROSBAG"):
-            yield Ros1File(file, path)
+            yield Ros1File(file, path, progress)
         elif start.startswith(b"SQLite") or len(start) < 16:  # a crash may leave a bag's last part empty
-            yield Db3File(path, Path(scratch), wanted)
+            yield Db3File(path, Path(scratch), wanted, progress)
         else:
             raise InputError("it is no ROS bag.")
 

@@ -11,6 +11,7 @@ import numpy as np
 from robopg.errors import InputError
 from robopg.logs.batch import Batch, Channel, gather, gathered
 from robopg.logs.unpacking import LARGEST_CHUNK, Allowance, damaged
+from robopg.meter import Meter
 
 _MAGIC = b"#ROSBAG V2.0\n"
 _LENGTH = struct.Struct("<I")
@@ -20,12 +21,12 @@ _MESSAGE_HEADER = 38
 
 
 class Ros1File:
-    def __init__(self, file: BinaryIO, path: Path) -> None:
+    def __init__(self, file: BinaryIO, path: Path, progress: Meter) -> None:
         if file.read(len(_MAGIC)) != _MAGIC:
             raise InputError("it is not a ROS bag of version 2.0.")
         self._file, self._allowance, self._size = file, Allowance(path), os.fstat(file.fileno()).st_size
         self.channels: dict[int, Channel] = {}
-        self.finished = False
+        self.finished, self._progress = False, progress
 
     def batches(self) -> Iterator[Batch]:
         try:
@@ -40,6 +41,7 @@ class Ros1File:
                 if (at != starts + 4 + _MESSAGE_HEADER).any():
                     raise damaged()
                 yield Batch(data, channel, time, at + 4, at + 4 + gather(data, at, "<u4"))
+                self._progress(self._file.tell() / self._size)
         except (struct.error, IndexError, KeyError, UnicodeError) as error:
             raise damaged() from error
 

@@ -16,11 +16,12 @@ from robopg.logs.episodes import cut
 from robopg.logs.layout import FORMAT, SAMPLES, SOURCE
 from robopg.logs.protobuf import Messages
 from robopg.logs.recording import INPUT, SIGNALS, Recording, Signal
-from robopg.logs.rows import each_run, in_turn
+from robopg.logs.rows import each_run
+from robopg.meter import Meter
 from robopg.wire.generated.log_pb2 import LogSample, LogSource
 
 
-def write_samples(recording: Recording, file: BinaryIO) -> None:
+def write_samples(recording: Recording, file: BinaryIO, progress: Meter) -> None:
     """MCAP's log time starts at 0, and runs on from run to run."""
     writer = Writer(file, enable_data_crcs=True)
     writer.start()
@@ -40,11 +41,11 @@ def write_samples(recording: Recording, file: BinaryIO) -> None:
         0,
     )
     schema, channels, stamp = register_schema(writer, LogSample), dict[str, int](), 0
-    for run, groups in enumerate(each_run(recording)):
+    for run, (groups, blocks) in enumerate(each_run(recording, progress)):
         start, before = min(rows.time.min() for rows in groups), stamp
         for name in (name for rows in groups for name in rows.values if name not in channels):
             channels[name] = writer.register_channel(SAMPLES + name, "protobuf", schema)
-        for which, places in in_turn(groups, 2**16):
+        for which, places in blocks:
             for group, row in zip(which.tolist(), places.tolist(), strict=True):
                 time, episode = groups[group].time.item(row), groups[group].episode.item(row)
                 stamp = max(stamp, before + round(min(time - start, 1e9) * 1e9))
@@ -88,12 +89,12 @@ def read_samples(path: Path, file: McapFile, source: LogSource, batches: Iterabl
     )
 
 
-def copy_messages(path: Path, out: BinaryIO) -> None:
+def copy_messages(path: Path, out: BinaryIO, progress: Meter) -> None:
     """Every whole message of an MCAP file, with a new index and footer."""
     writer, channels = Writer(out, enable_data_crcs=True), dict[int, int]()
     writer.start()
     with path.open("rb") as original:
-        file = McapFile(original, path)
+        file = McapFile(original, path, progress)
         for batch in file.batches():
             for key, channel in file.channels.items():
                 if key not in channels:

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from robopg.errors import InputError
 from robopg.logs.formats import cells
 from robopg.logs.formats.arrow import SheetMaker, unreadable
 from robopg.logs.formats.heading import COMMENT, SPACE, Heading, heading, is_data, split
-from robopg.logs.sheet import Contents
+from robopg.logs.sheet import Contents, MalformedError, UnmappedError
+from robopg.meter import Meter
 
 _BLOCK = 2**22
 _LONGEST_LINE = 2**20
@@ -47,16 +47,17 @@ class _Column:
         self.numbers.frombytes(values.view(np.uint8).data)
 
 
-def read_text(path: Path, header_line: int | None) -> Contents:
+def read_text(path: Path, header_line: int | None, progress: Meter) -> Contents:
     contents = Contents("text table", [])
     with path.open(encoding="utf-8-sig") as file, ThreadPoolExecutor(min(pa.cpu_count(), 8)) as threads:
         lines = list(islice(iter(lambda: _line(file), ""), _TOP_LINES + (header_line or 0)))
         top = heading([line.rstrip("\n\0") for line in lines], header_line)
         if len(top.names) > _MOST_COLUMNS:
-            raise InputError(f"it has over {_MOST_COLUMNS} columns.")
-        columns = [_Column(name, top.decimal_comma) for name in top.names]
+            raise UnmappedError(f"it has over {_MOST_COLUMNS} columns.")
+        columns, read = [_Column(name, top.decimal_comma) for name in top.names], 0
         for block in _blocks(file, "".join(lines[top.first :]), top, contents):
             list(threads.map(_Column.add, columns, _parsed(block, top, contents).columns))
+            progress((read := read + len(block)) / path.stat().st_size)
     maker = SheetMaker(top.decimal_comma)
     for column in filter(lambda column: column.name, columns):
         if column.text:
@@ -73,7 +74,7 @@ def read_text(path: Path, header_line: int | None) -> Contents:
 def _line(file: TextIO) -> str:
     line = file.readline(_LONGEST_LINE)
     if len(line.rstrip("\0")) == _LONGEST_LINE:
-        raise InputError("a line in it has over a million letters.")
+        raise UnmappedError("a line in it has over a million letters.")
     return line
 
 
@@ -134,7 +135,8 @@ def _parsed(block: str, top: Heading, contents: Contents) -> pa.Table:
             ),
         ).combine_chunks()
     except pa.ArrowInvalid as error:
-        raise InputError(wrong[0] if wrong else f"it cannot be read as a table: {error!s:.200}.") from error
+        cause = wrong[0] if wrong else f"it cannot be read as a table: {error!s:.200}."
+        raise MalformedError(cause, top.names) from error
     return _without_text(table, top, contents)
 
 

@@ -1,16 +1,13 @@
-"""Finding where something held an arm back. No model of the arm alone can explain such a stretch."""
+"""Marked measurements as stretches of time."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arrays import Bools, Floats, Integers
+from robopg.arrays import Bools, Integers
 from robopg.offline.clips import Clips
 from robopg.settings import Settings
-
-_MARGIN = 0.5
-"""This much before and after is set aside too, s."""
 
 
 class Stretch(Settings):
@@ -26,16 +23,6 @@ class Stretch(Settings):
 class Found(NamedTuple):
     rows: Integers
     stretches: list[Stretch]
-
-
-def blocked(clips: Clips, arm: Arm, *errors: Floats) -> Found:
-    """Where every simulation is over half the `tracking` limit from the arm, and nearer than it to the command."""
-    measured = clips.measured
-    behind = measured.command - measured.position
-    astray = np.all(
-        [(abs(each) > arm.column("limits.tracking") / 2) & (abs(behind - each) < abs(behind)) for each in errors], 0
-    )
-    return stretches(clips, arm, astray, _MARGIN)
 
 
 def stretches(clips: Clips, arm: Arm, marked: Bools, margin: float) -> Found:
