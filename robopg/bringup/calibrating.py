@@ -1,6 +1,5 @@
 """Finding an arm's signs and offsets, and keeping them in the user's arm file."""
 
-from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from robopg.bringup.encoders import Encoders
 from robopg.bringup.guide import Ask, Guide
 from robopg.bringup.inventory import mismatches, servo_of
 from robopg.bringup.lerobot import LeRobotCalibration
-from robopg.bus import BusError, Port, Servo, open_bus, protocol_of, survey
+from robopg.bus import BusError, Port, PortSource, Servo, open_bus, opened, protocol_of, survey
 from robopg.bus.axis import axes
 from robopg.clock import Clock, SystemClock
 from robopg.drive.watch import out_of_range
@@ -26,11 +25,11 @@ class Calibration:
 
 def calibrate(
     arm: str | Path,
-    port: str | Port,
-    out: Path | None = None,
+    port: PortSource,
+    out: str | Path | None = None,
     *,
     ask: Ask | None = None,
-    lerobot: Path | None = None,
+    lerobot: str | Path | None = None,
     clock: Clock | None = None,
 ) -> Calibration:
     """Guide a person through `ask`, or import the `lerobot` file. Torque stays off, and the servos are only read.
@@ -40,11 +39,8 @@ def calibrate(
     if (ask is None) == (lerobot is None):
         raise InputError("Calibrating takes either `ask`, to guide a person, or `lerobot`, a file to import.")
     destination, before, clock = Destination(arm, out), load_arm(arm), clock or SystemClock()
-    protocol = protocol_of(before)
-    imported = LeRobotCalibration(lerobot, before) if lerobot else None
-    with ExitStack() as stack:
-        if isinstance(port, str):
-            port = stack.enter_context(closing(protocol.open_port(before, port)))
+    imported = LeRobotCalibration(Path(lerobot), before) if lerobot else None
+    with opened(before, port) as port:
         servos = _servos(before, port, clock)
         if imported:
             imported.confirm(servos)

@@ -1,7 +1,6 @@
 """Reading a bus with torque left as it is, and saying what is wrong."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from robopg.arm import Arm, ArmSource, load_arm
 from robopg.bringup.inventory import described, mismatches, servo_of, strangers
 from robopg.bringup.round_trip import RoundTrip, shortcomings, time_reads
-from robopg.bus import Port, Reading, Servo, open_bus, protocol_of, survey
+from robopg.bus import PortSource, Reading, Servo, open_bus, opened, protocol_of, survey
 from robopg.bus.axis import axes
 from robopg.clock import Clock, SystemClock
 from robopg.drive.watch import out_of_range
@@ -54,15 +53,13 @@ class Checkup:
         return [*self.joints, self.gripper] if self.gripper else self.joints
 
 
-def check(arm: ArmSource, port: str | Port, *, clock: Clock | None = None) -> Checkup:
+def check(arm: ArmSource, port: PortSource, *, clock: Clock | None = None) -> Checkup:
     """Scan the bus, hold what answers against the arm file, and time a group read. Torque stays as it is."""
     arm, clock = load_arm(arm), clock or SystemClock()
     protocol, count = protocol_of(arm), len(arm.joints)
     motors = [MotorReport(axis.name, axis.motor.id) for axis in axes(arm)]
     checkup = Checkup(motors[:count], motors[count] if arm.gripper else None)
-    with ExitStack() as stack:
-        if isinstance(port, str):
-            port = stack.enter_context(closing(protocol.open_port(arm, port)))
+    with opened(arm, port) as port:
         try:
             if protocol.survey:
                 _take_stock(checkup, arm, survey(arm, port, clock), port.name)

@@ -22,12 +22,12 @@ def changed(arm: Arm, changes: Mapping[str, Any]) -> Arm:
 class Destination:
     """The arm file itself, or a new file that extends it. A bad choice is refused before anyone does any work."""
 
-    def __init__(self, source: str | Path, out: Path | None) -> None:
+    def __init__(self, source: str | Path, out: str | Path | None) -> None:
         load_arm(source)
         built_in = built_in_arms()
         named = isinstance(source, str) and source.lower() in built_in
         self._source = source
-        self.path = out or (built_in[str(source).lower()] if named else Path(source))
+        self.path = Path(out or (built_in[str(source).lower()] if named else source))
         self._file = self.path.resolve()
         if self._file.parent in {path.resolve().parent for path in built_in.values()}:
             raise InputError("Built-in arms are never changed. Name a file of your own, such as --out my.toml.")

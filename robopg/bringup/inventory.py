@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from robopg.arm import Arm
 from robopg.bus import Servo
 from robopg.bus.axis import GRIPPER, Axis, axes
+from robopg.bus.checks import NO_GRIPPER
 
 
 def servo_of(arm: Arm, axis: Axis, servos: list[Servo]) -> Servo | None:
@@ -58,7 +59,7 @@ def _missing(axis: Axis, spare: list[Servo]) -> str:
             "If that is it, correct its motor.id, or renumber it with its maker's tool."
         )
     if axis.name == GRIPPER:
-        advice += " If the arm has none, put gripper = false at the top of the arm file."
+        advice += NO_GRIPPER
     return f"{axis.label} did not answer. {advice}"
 
 

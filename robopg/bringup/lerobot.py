@@ -38,8 +38,7 @@ class LeRobotCalibration:
     """What is wrong with the file itself is refused here, before any port is opened."""
 
     def __init__(self, path: Path, arm: Arm) -> None:
-        assert arm.bus
-        if arm.bus.protocol not in ("dynamixel", "feetech"):
+        if arm.bus is None or arm.bus.protocol not in ("dynamixel", "feetech"):
             raise InputError(
                 f"{path}: LeRobot's files hold offsets for Dynamixel and Feetech servos only. An OpenArm that it has "
                 f"calibrated keeps its zero in the motors, and needs no import. {_BY_HAND}"

@@ -1,6 +1,7 @@
 """The host side of each servo bus."""
 
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from pathlib import Path
 
 from robopg.arm import Arm
 from robopg.bus.damiao import DAMIAO
@@ -18,14 +19,19 @@ __all__ = [
     "BusError",
     "BusProtocol",
     "Port",
+    "PortSource",
     "Reading",
     "Servo",
     "Setpoint",
     "for_protocol",
     "open_bus",
+    "opened",
     "protocol_of",
     "survey",
 ]
+
+PortSource = Port | str | Path
+"""The name of a port, or one that is already open."""
 
 PROTOCOLS: dict[str, BusProtocol] = {
     "damiao": DAMIAO,
@@ -39,23 +45,24 @@ def protocol_of(arm: Arm) -> BusProtocol:
     return for_protocol(arm, PROTOCOLS)
 
 
-def open_bus(arm: Arm, port: str | Port, clock: Clock) -> Bus:
-    """The arm's bus on the port of that name, or on a port that is already open. Nothing is sent until `connect`."""
+def opened(arm: Arm, port: PortSource) -> AbstractContextManager[Port]:
+    """A port that was open already stays so afterwards."""
     protocol = protocol_of(arm)
+    return closing(protocol.open_port(arm, str(port))) if isinstance(port, str | Path) else nullcontext(port)
+
+
+def open_bus(arm: Arm, port: PortSource, clock: Clock) -> Bus:
+    """Nothing is sent until `connect`."""
     with ExitStack() as on_failure:
-        if isinstance(port, str):
-            port = on_failure.enter_context(closing(protocol.open_port(arm, port)))
-        bus = protocol.bus(arm, port, clock)
+        bus = protocol_of(arm).bus(arm, on_failure.enter_context(opened(arm, port)), clock)
         on_failure.pop_all()
     return bus
 
 
-def survey(arm: Arm, port: str | Port, clock: Clock) -> list[Servo]:
-    """Every servo that answers in the arm's protocol. Torque stays as it is, on or off."""
+def survey(arm: Arm, port: PortSource, clock: Clock) -> list[Servo]:
+    """The servos that answer in the arm's protocol, in its file or not. Torque stays as it is, on or off."""
     protocol = protocol_of(arm)
     if protocol.survey is None:
         raise InputError(f"{arm.name}: its bus has no way to look for servos.")
-    if not isinstance(port, str):
+    with opened(arm, port) as port:
         return protocol.survey(arm, port, clock)
-    with closing(protocol.open_port(arm, port)) as opened:
-        return protocol.survey(arm, opened, clock)

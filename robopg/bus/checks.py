@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +11,13 @@ from robopg.bus.axis import Axis
 from robopg.bus.interface import BusError, Setpoint
 from robopg.errors import InputError
 
+View = TypeVar("View")
 _USABLE_SHARE = 0.8
 """Of a tick. The rest is for jitter, and for questions besides the state."""
+_GRIPPER_SILENCE = 0.25
+_LEAST_SUPPLY = 0.6
+"""Of a servo's rated voltage. Its stiffness and torque fall with the supply, long before it complains itself."""
+NO_GRIPPER = " If the arm has none, remove [gripper] from its file, or put gripper = false under `extends`."
 
 
 def check_rate(arm: Arm, seconds: float, arithmetic: str) -> None:
@@ -38,7 +44,14 @@ def check_setpoint(arm: Arm, setpoint: Setpoint) -> None:
         raise BusError(f"{arm.name} has no [gripper] in its arm file. Nothing was sent.")
 
 
-def health(arm: Arm, axis: Axis, temperature: float, voltage: float = math.nan) -> str | None:
+def connected(arm: Arm, motors: list[View]) -> list[View]:
+    """`motors` is what a bus knows of them, which is nothing until it has connected."""
+    if not motors:
+        raise BusError(f"{arm.name}: the bus is not connected.")
+    return motors
+
+
+def health(arm: Arm, axis: Axis, temperature: float, voltage: float = math.nan, rated: float = math.nan) -> str | None:
     """A fault for `Reading`, while the servo still holds. NaN stands for what is not known."""
     assert arm.bus
     if temperature > arm.bus.max_temperature:
@@ -46,7 +59,16 @@ def health(arm: Arm, axis: Axis, temperature: float, voltage: float = math.nan) 
     low, high = arm.bus.voltage or (-math.inf, math.inf)
     if voltage < low or voltage > high:
         return f"{axis.label} has {voltage:g} V, outside bus.voltage of {low:g} to {high:g}"
+    if arm.bus.voltage is None and voltage < _LEAST_SUPPLY * rated:
+        return f"{axis.label} has {voltage:g} V, and a {axis.motor.model} is made for {rated:g}"
     return None
+
+
+def gripper_fault(axis: Axis, unheard: float, let_go: bool) -> str | None:
+    """The driver watches the joints for these two itself. `unheard` is in s."""
+    if unheard > _GRIPPER_SILENCE:
+        return f"{axis.label} stopped answering"
+    return f"{axis.label} switched torque off unasked" if let_go else None
 
 
 def silence(arm: Arm, asked: Sequence[Axis], silent: Collection[int], where: str, advice: str = "") -> BusError:
@@ -61,5 +83,5 @@ def silence(arm: Arm, asked: Sequence[Axis], silent: Collection[int], where: str
         f"{arm.name}: {' '.join(axis.label for axis in missing)} did not answer {where}; "
         f"id{'s' * (len(heard) > 1)} {', '.join(heard)} did. "
         f"Check the cable to {missing[0].label} and that motor's id and bit rate."
-        + (" If the arm has none, put gripper = false at the top of the arm file." if only_gripper else "")
+        + (NO_GRIPPER if only_gripper else "")
     )

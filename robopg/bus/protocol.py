@@ -32,7 +32,7 @@ class BusProtocol:
     bus: Callable[[Arm, Port, Clock], Bus]
     """Sends nothing. Raises `InputError` for an arm that the bus cannot carry."""
     survey: Callable[[Arm, Port, Clock], list[Servo]] | None = None
-    """Looks for servos at every id and speed, in the arm file or not. It writes to none, and restores the baud."""
+    """Looks at every id, and while a motor is missing at every speed. It writes to none, and restores the baud."""
     open_port: Callable[[Arm, str], Port] = open_serial
     position_only: bool = False
     """The servos take no velocity, feed-forward or stiffness: the bus ignores those parts of a set-point."""

@@ -50,7 +50,7 @@ def calibrate(
 
     result = calibrate(arm, port, out, ask=None if lerobot else _ask, lerobot=lerobot)
     motors = [{"name": axis.name, "sign": axis.motor.sign, "offset": axis.motor.offset} for axis in axes(result.arm)]
-    lines = ["{name}, sign {sign:+d}, offset {offset:+.4f} rad".format_map(motor) for motor in motors]
+    lines = ["{name}, sign {sign:+d}, offset {offset:+z.4f} rad".format_map(motor) for motor in motors]
     for note in result.notes:
         say(note)
     show({"motors": motors, "file": result.path} if as_json else {"motor": lines, "file": result.path}, as_json)
@@ -63,6 +63,6 @@ def _ask(words: str) -> None:
 
 
 def _summary(motor: "MotorReport") -> str:
-    measured = (motor.position, "{:+.3f} rad"), (motor.temperature, "{:g} °C"), (motor.voltage, "{:.1f} V")
+    measured = (motor.position, "{:+z.3f} rad"), (motor.temperature, "{:g} °C"), (motor.voltage, "{:.1f} V")
     facts = [motor.name, f"id {motor.id}", "no answer" if motor.answered is False else motor.model]
     return ", ".join(filter(None, facts + [unit.format(value) for value, unit in measured if value is not None]))

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -48,6 +49,18 @@ def test_motors_mounted_any_way_round_and_across_the_wrap(tmp_path):
     result = guided(person, tmp_path / "my.toml")
     assert result.arm == load_arm(result.path)
     assert_reads_true(person, result.path)
+
+
+def test_horns_mounted_across_the_wrap_are_all_named_with_the_homing_offsets_that_cure_them(tmp_path):
+    person = Person(variant("so101", joints=motors(shoulder_pan={"offset": 2.5}, elbow_flex={"offset": -2.0})))
+    with pytest.raises(RobopgError) as error:
+        guided(person, tmp_path / "my.toml", "so101")
+    cures = dict(re.findall(r"id (\d), takes .*? set its homing offset to (-?\d+)", str(error.value)))
+    assert cures.keys() == {"1", "3"}
+    for id, offset in cures.items():
+        servo = person.world.device.servos[int(id) - 1]
+        servo[servo.family.table.homing_offset] = int(offset)
+    assert_reads_true(person, guided(person, str(tmp_path / "my.toml"), "so101").path)
 
 
 def test_a_gripper_that_turns_its_motor_over_half_a_turn_is_opened_in_parts(tmp_path):

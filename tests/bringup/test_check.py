@@ -157,4 +157,4 @@ def test_a_bus_with_no_survey_is_still_checked(monkeypatch):
 
 def test_a_missing_port_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="no such port"):
-        check("openarm", str(tmp_path / "tty"))
+        check("openarm", tmp_path / "tty")

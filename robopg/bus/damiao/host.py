@@ -8,7 +8,7 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.bus.can import check_can_rate, link_on
 from robopg.bus.can.link import Frame
-from robopg.bus.checks import check_setpoint
+from robopg.bus.checks import check_setpoint, connected, gripper_fault
 from robopg.bus.damiao import codec
 from robopg.bus.damiao.codec import Register
 from robopg.bus.damiao.markers import Markers
@@ -22,7 +22,6 @@ from robopg.errors import InputError
 
 Message = tuple[MotorView, int, bytes]
 """A CAN id and data to which this motor answers with feedback."""
-_GRIPPER_SILENCE = 0.25
 
 
 class DamiaoBus:
@@ -109,9 +108,7 @@ class DamiaoBus:
         self._link.close()
 
     def _connected(self) -> list[MotorView]:
-        if not self._motors:
-            raise BusError(f"{self._name}: the bus is not connected.")
-        return list(self._motors.values())
+        return connected(self._arm, list(self._motors.values()))
 
     def _commands(self, setpoint: Setpoint, grip: Grip | None) -> list[Message]:
         motors, (position, velocity, torque, stiffness, opening) = self._connected(), setpoint
@@ -181,14 +178,12 @@ class DamiaoBus:
 
     def _faults(self) -> str | None:
         motors = self._connected()
-        faults = [fault for motor in motors if (fault := motor.fault)]
-        if self._grip and not motors[-1].fault:
-            gripper = motors[-1]
-            if gripper.stamp < min(motor.stamp for motor in motors[:-1]) - _GRIPPER_SILENCE:
-                faults.append(f"{gripper.axis.label} stopped answering")
-            elif gripper.status == codec.OFF:
-                faults.append(f"{gripper.axis.label} switched torque off unasked")
-        return "; ".join(faults) or None
+        faults = [motor.fault for motor in motors]
+        if self._grip and not faults[-1]:
+            *joints, gripper = motors
+            unheard = min(motor.stamp for motor in joints) - gripper.stamp
+            faults.append(gripper_fault(gripper.axis, unheard, let_go=gripper.status == codec.OFF))
+        return "; ".join(filter(None, faults)) or None
 
     def _refuse_faults(self) -> None:
         if faults := self._faults():

@@ -49,6 +49,9 @@ class Dynamixel(Family):
         start = offset if abs(offset) <= items.MOST_HOMING else 0
         return range(start, start + TURN)
 
+    def unwrapping(self, middle: int, memory: bytearray) -> str:
+        return f"set its operating mode to {items.MULTI_TURN_MODE}"  # a homing offset moves the turn along with it
+
     def trouble(self, error: int, memory: bytearray) -> str | None:
         if bits := TABLE.errors.get(memory):
             return self.errors(bits)

@@ -9,7 +9,7 @@ from robopg.bus.feetech.codec import FeetechCodec
 from robopg.bus.feetech.table import TABLE
 from robopg.bus.registers.family import Family
 from robopg.bus.registers.packets import BROADCAST, SYNC_READ
-from robopg.bus.registers.table import STEP, TURN, Item
+from robopg.bus.registers.table import CENTRE, STEP, TURN, Item
 
 _MODES = {items.POSITION_MODE: "position"}
 _ERRORS = {0: "a supply out of range", 1: "an encoder fault", 2: "overheating", 3: "over-current", 5: "overload"}
@@ -37,6 +37,10 @@ class Feetech(Family):
 
     def turn(self, memory: bytearray) -> range | None:
         return range(TURN)
+
+    def unwrapping(self, middle: int, memory: bytearray) -> str:
+        offset = (TABLE.homing_offset.get(memory) + middle) % TURN - CENTRE
+        return f"set its homing offset to {max(offset, 1 - CENTRE)}"
 
     def trouble(self, error: int, memory: bytearray) -> str | None:
         return self.errors(error) if error else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.bus.axis import axes
-from robopg.bus.checks import check_setpoint, silence
+from robopg.bus.checks import check_setpoint, connected, gripper_fault, silence
 from robopg.bus.grip import Grip
 from robopg.bus.interface import BusError, Port, Reading, Setpoint
 from robopg.bus.native import codec
@@ -18,7 +18,6 @@ from robopg.bus.native.setup import check_arm, set_up
 from robopg.bus.native.stopping import Stopping
 from robopg.clock import Clock
 
-_GRIPPER_SILENCE = 0.25
 _SETTLING = 0.15
 """How long the joints may go on moving after their set-points have stopped, s."""
 _REFUSALS: dict[int, str] = {
@@ -102,9 +101,7 @@ class NativeBus:
         self._port.close()
 
     def _connected(self) -> list[MotorView]:
-        if not self._motors:
-            raise BusError(f"{self._arm.name}: the bus is not connected.")
-        return self._motors
+        return connected(self._arm, self._motors)
 
     def _command(self, setpoint: Setpoint) -> bytes:
         rows = self._stopping.columns(setpoint).T.tolist()
@@ -143,11 +140,8 @@ class NativeBus:
     def _faults(self) -> str | None:
         faults = [motor.fault for motor in self._motors]
         if self._grip:
-            gripper = self._motors[-1]
-            if self._motors[0].stamp - gripper.stamp > _GRIPPER_SILENCE:
-                faults.append(f"{gripper.axis.label} stopped answering")
-            elif not gripper.on and self._motors[0].on:
-                faults.append(f"{gripper.axis.label} switched torque off unasked")
+            joint, gripper = self._motors[0], self._motors[-1]
+            faults.append(gripper_fault(gripper.axis, joint.stamp - gripper.stamp, let_go=joint.on and not gripper.on))
         return self._trouble or "; ".join(filter(None, faults)) or None
 
     def _refuse_faults(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from robopg.arm import Arm
-from robopg.bus.interface import Port
+from robopg.bus.interface import BusError, Port
 from robopg.bus.native import codec
 from robopg.bus.native.codec import Description, Mode
 from robopg.bus.native.link import Link
@@ -19,7 +19,10 @@ def survey(arm: Arm, port: Port, clock: Clock) -> list[Servo]:
     assert arm.bus
     try:
         for baud in dict.fromkeys((arm.bus.baud, *_BAUDS)):
-            port.set_baud(baud)
+            try:
+                port.set_baud(baud)
+            except BusError:  # few adapters have every rate
+                continue
             # The first gets longer, since many boards restart when their port is opened.
             if found := Link(port, clock).describe(retry if baud == arm.bus.baud else _glance):
                 return [Servo(axis.id, {"baud": baud}, axis.model_name, _settings(axis)) for axis in found]

@@ -73,6 +73,10 @@ class Family(ABC):
         """The positions between which the encoder wraps under torque. None if the servo counts turns."""
 
     @abstractmethod
+    def unwrapping(self, middle: int, memory: bytearray) -> str:
+        """What to set so that a range about this position does not cross the end of `turn`."""
+
+    @abstractmethod
     def trouble(self, error: int, memory: bytearray) -> str | None:
         """What a reply's error byte says, as it follows "reports"."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.bus.axis import axes
-from robopg.bus.checks import check_setpoint
+from robopg.bus.checks import check_setpoint, connected, gripper_fault
 from robopg.bus.interface import BusError, Port, Reading, Setpoint
 from robopg.bus.registers.family import Family
 from robopg.bus.registers.goals import Goals
@@ -20,7 +20,6 @@ from robopg.bus.registers.wire import Wire
 from robopg.clock import Clock
 
 _FIRST_SHARE, _RAMP_TIME = 0.25, 0.1
-_GRIPPER_SILENCE = 0.25
 
 
 class RegisterBus:
@@ -112,9 +111,7 @@ class RegisterBus:
         self._wire.port.close()
 
     def _connected(self) -> list[ServoView]:
-        if not self._servos:
-            raise BusError(f"{self._arm.name}: the bus is not connected.")
-        return self._servos
+        return connected(self._arm, self._servos)
 
     def _caps(self, setpoint: Setpoint) -> list[int]:
         return [round(setpoint.stiffness * servo.fit.cap) for servo in self._servos]
@@ -149,8 +146,6 @@ class RegisterBus:
             if tripped:
                 return f"{servo.axis.label} was cut off until its watchdog ran out, and takes no goals"
         if servo is self._servos[-1] and self._arm.gripper:
-            if self._roll_call.missed[servo.id] * self._arm.tick > _GRIPPER_SILENCE:
-                return f"{servo.axis.label} stopped answering"
-            if self._goals and not on:
-                return f"{servo.axis.label} switched torque off unasked"
+            unheard = self._roll_call.missed[servo.id] * self._arm.tick
+            return gripper_fault(servo.axis, unheard, let_go=bool(self._goals) and not on)
         return None

@@ -96,7 +96,7 @@ class ServoView:
         elif (mode := table.mode.get(memory)) not in family.position_modes:
             fault = f"{self.axis.label} has been put in operating mode {mode}"
         else:
-            fault = health(self._arm, self.axis, *self._health())
+            fault = health(self._arm, self.axis, *self._health(), rated=self.fit.model.volts)
         tripped = family.watchdog is not None and family.watchdog.get(memory) < 0
         return Status(table.torque_on.get(memory) == 1, table.cap.get(memory) == self._most_duty, tripped, fault)
 

@@ -24,10 +24,17 @@ class Settler:
     def meet(self) -> list[ServoView]:
         """Every servo, if all are fit to drive. Nothing is written."""
         family, start, tables, servos = self._family, self._clock.now(), self._tables(), []
+        misfits = []  # all at once, since a calibration may have to be made again after each visit to the maker's tool
         for axis in self._axes:
             error, memory = tables[axis.motor.id]
-            servos.append(ServoView(family, self._arm, axis, memory))
-            servos[-1].take_table(error, memory, start)
+            try:
+                servos.append(ServoView(family, self._arm, axis, memory))
+            except BusError as misfit:
+                misfits.append(str(misfit))
+            else:
+                servos[-1].take_table(error, memory, start)
+        if misfits:
+            raise BusError(f"{self._arm.name}: {' '.join(misfits)}")
         delays = sum(family.table.return_delay.get(servo.memory) for servo in servos) * DELAY_UNIT
         try:
             check_traffic(family, self._arm, delays)

@@ -35,7 +35,7 @@ def fit(family: Family, arm: Arm, axis: Axis, memory: bytearray) -> Fit:
     table, motor, model = family.table, axis.motor, family.models[axis.motor.model]
 
     def refusal(problem: str) -> BusError:
-        return BusError(f"{arm.name}: {axis.label} {problem}")
+        return BusError(f"{axis.label} {problem}")
 
     if (number := table.model.get(memory)) != model.number:
         found = family.model_name(number) or f"number {number}"
@@ -44,10 +44,7 @@ def fit(family: Family, arm: Arm, axis: Axis, memory: bytearray) -> Fit:
         modes = " or ".join(f"{code} ({name})" for code, name in family.position_modes.items())
         raise refusal(f"is in operating mode {mode}. Set it to {modes} with {family.tool}.")
     if (homing := table.homing_offset.get(memory)) != motor.homing_offset:
-        raise refusal(
-            f"has a homing offset of {homing}, not {motor.homing_offset}. "
-            f"Set homing_offset = {homing} for its motor in the arm file, and calibrate again."
-        )
+        raise refusal(f"has a homing offset of {homing}, not {motor.homing_offset}. Run robopg calibrate.")
     if (hottest := table.max_temperature.get(memory)) <= arm.bus.max_temperature:
         raise refusal(f"cuts its torque at {hottest} °C. Set bus.max_temperature below that, so the arm stops first.")
 
@@ -83,9 +80,10 @@ def fit(family: Family, arm: Arm, axis: Axis, memory: bytearray) -> Fit:
     turns = ((first + last) // 2 - turn.start) // TURN
     first, last = first - turns * TURN, last - turns * TURN
     if first not in reach or last not in reach:
+        wraps = first not in turn or last not in turn
+        remedy = family.unwrapping((first + last) // 2, memory) if wraps else "widen its position limits"
         raise refusal(
             f"takes positions {goals.start} to {goals.stop - 1}, but its range in the arm file needs {first} to "
-            f"{last}. Calibrate it, narrow that range, or change its position limits or homing offset with "
-            f"{family.tool}."
+            f"{last}. Calibrate it; if this remains, {remedy} with {family.tool}."
         )
     return Fit(model, gain, cap, goals, reach, turns)

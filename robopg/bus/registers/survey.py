@@ -1,4 +1,4 @@
-"""Looking for servos at every baud rate and id."""
+"""Looking for servos at every id: at the arm file's baud rate, and while one is missing at the others."""
 
 from robopg.arm import Arm
 from robopg.bus.axis import axes
@@ -15,9 +15,10 @@ _PROBE_SIZE = 3
 
 def survey(family: Family, arm: Arm, port: Port, clock: Clock) -> list[Servo]:
     assert arm.bus
+    own = arm.bus.baud
     declared, found = {axis.motor.id: axis.motor.model for axis in axes(arm) if axis.motor.id in family.ids}, []
     try:
-        for baud in family.bauds:
+        for baud in sorted(family.bauds, key=lambda baud: baud != own):
             try:
                 port.set_baud(baud)
             except BusError:  # few adapters have every rate, and a servo at such a rate is out of reach anyway
@@ -32,8 +33,10 @@ def survey(family: Family, arm: Arm, port: Port, clock: Clock) -> list[Servo]:
                 name = declared[id] if model and model.number == number else family.model_name(number)
                 settings = _settings(family, bytearray(tables[id][1])) if id in tables else {"reads": "not answered"}
                 found.append(Servo(id, {"baud": baud}, name, {"model number": number, **settings}))
+            if declared.keys() <= {servo.id for servo in found}:
+                break
     finally:
-        port.set_baud(arm.bus.baud)
+        port.set_baud(own)
     return found
 
 

@@ -10,7 +10,7 @@ from robopg.emulate import Lockstep, judge
 from robopg.emulate.native.controller import Controller
 from robopg.errors import InputError
 from tests.bus.native.bench import FR3, HOME_BUILT, Bench
-from tests.bus.rig import changed
+from tests.bus.rig import Cable, changed
 
 HOME = FR3.column("home")
 
@@ -162,7 +162,15 @@ def test_huge_values_are_clipped_and_never_wrap():
 
 def test_a_survey_finds_a_controller_at_another_baud_rate():
     world = Lockstep(changed(FR3, bus={"baud": 2_000_000}))
-    found = survey(FR3, world.port, world.clock)
+    cable = Cable(world.port)
+
+    def set_baud(baud):
+        if baud == 250_000:
+            raise BusError("The adapter lacks this one.")
+        world.port.set_baud(baud)
+
+    cable.set_baud = set_baud
+    found = survey(FR3, cable, world.clock)
     assert [(servo.id, servo.bus) for servo in found] == [(id, {"baud": 2_000_000}) for id in range(1, 8)]
     assert (found[6].model, found[6].settings["brake"]) == ("small", "yes")
     assert not any(world.physics.enabled)

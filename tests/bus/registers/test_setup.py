@@ -30,7 +30,7 @@ def refusal(rig):
         ("dynamixel", dynamixel_items.DRIVE_MODE, 1, "reverse"),
         ("dynamixel", dynamixel_items.DRIVE_MODE, 8, "torque on by goal update"),
         ("dynamixel", dynamixel_items.SECOND_ID, 4, "also obeys id 4"),
-        ("dynamixel", D.homing_offset, -70, "Set homing_offset = -70"),
+        ("dynamixel", D.homing_offset, -70, "homing offset of -70, not 0. Run robopg calibrate"),
         (
             "dynamixel",
             D.max_position,
@@ -42,7 +42,7 @@ def refusal(rig):
         ("dynamixel", D.errors, 0x28, "reports an encoder fault and overload"),
         ("feetech", F.model, 777, "is model STS3215, not STS3250"),
         ("feetech", F.mode, 3, "operating mode 3"),
-        ("feetech", F.homing_offset, -1200, "Set homing_offset = -1200"),
+        ("feetech", F.homing_offset, -1200, "homing offset of -1200, not 0. Run robopg calibrate"),
         ("feetech", F.max_position, 0, "takes positions 0 to 0"),
         ("feetech", feetech_items.RESOLUTION, 2, "angular resolution of 2"),
         ("feetech", F.max_duty, 500, "gives at most 2.45 N·m"),
@@ -67,6 +67,15 @@ def test_a_setting_that_does_not_fit_is_refused_and_nothing_is_written(request, 
 )
 def test_an_arm_file_that_asks_too_much_is_refused(arm, joint, words):
     assert words in refusal(Rig(changed(arm, joints={"joint3": joint})))
+
+
+def test_a_supply_far_under_the_servos_rating_is_refused_unless_the_arm_file_allows_it(feetech):
+    unstated, allowed = (Rig(changed(feetech, bus={"voltage": volts})) for volts in (None, [5, 13]))
+    for rig in (unstated, allowed):
+        rig.world.inject("low_voltage,joint=joint3,size=0.5")
+        rig.wait(0.01)
+    assert "joint3, id 3, has 6 V, and a STS3250 is made for 12" in refusal(unstated)
+    assert allowed.bus.connect().fault is None
 
 
 def test_a_feetech_gripper_may_not_squeeze_into_its_overload_rule(feetech):
@@ -115,6 +124,12 @@ def test_an_impossible_arm_file_is_bad_input(arm, changes, words):
     rig = Rig(arm)
     with pytest.raises(InputError, match=words):
         open_bus(changed(arm, **changes), rig.cable, rig.clock)
+
+
+def test_a_survey_that_has_found_every_motor_tries_no_other_baud_rate(arm):
+    rig, bauds = Rig(arm), set()
+    rig.cable.set_baud = bauds.add
+    assert (len(survey(arm, rig.cable, rig.clock)), bauds) == (8, {arm.bus.baud})
 
 
 def test_a_survey_finds_strays_at_other_ids_and_baud_rates_through_an_echo(arm):
