@@ -51,7 +51,7 @@ app.command("rank")(replaying.rank)
 
 _EXTRAS = {
     "cpu": ["onnxruntime"],
-    "sim": ["mujoco", "gymnasium"],
+    "sim": ["mujoco", "gymnasium", "collada"],
     "train": ["torch", "onnx", "safetensors", "tensorboard"],
     "logs": ["pyarrow", "rosbags"],
     "report": ["matplotlib", "jinja2", "scipy"],

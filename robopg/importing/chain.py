@@ -80,6 +80,12 @@ class Tree:
                     "own. An arm file has one motor for each hinge, and cannot describe that."
                 )
 
+    def jaw(self, last: int) -> int | None:
+        """The hinge that works the gripper beyond joint `last`, if a single one does, between two stops."""
+        beyond = [joint for joint in range(last, len(self.names)) if last in self.above(joint)]
+        driven = [joint for joint in beyond if self._grips(joint) and joint not in self.leaders]
+        return driven[0] if len(driven) == 1 and self._hinge[driven[0]] and self._model.jnt_limited[driven[0]] else None
+
     def above(self, joint: int) -> list[int]:
         line = []
         while (joint := self._parent[joint]) >= 0:

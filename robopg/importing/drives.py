@@ -7,15 +7,15 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.dynamics import Dynamics
-from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats
 from robopg.bus.registers.table import STEP
 from robopg.errors import InputError
 from robopg.importing.draft import Draft, numbers, rough
-from robopg.importing.poses import anywhere, reach_of
+from robopg.importing.poses import anywhere, droop, reach_of
 from robopg.importing.servos import Preset, chosen_presets
 from robopg.importing.skeleton import Skeleton
 from robopg.importing.stated import Drive, stated_drive
+from robopg.importing.wiring import add_bus
 
 _FREQUENCY = 25.0
 """Of a servo whose gains are assumed, with the arm stretched out, rad/s."""
@@ -32,16 +32,18 @@ class _Load(NamedTuple):
     inertia: float
 
 
-def add_drives(draft: Draft, skeleton: Skeleton, model_names: list[str]) -> None:
+def add_drives(draft: Draft, skeleton: Skeleton, model_names: list[str], jaw: int | None) -> None:
+    """`jaw` is the joint of the model that works the gripper."""
     model, arm = skeleton.model, draft.arm()
     question = "Which Dynamixel or Feetech servos has it? Name one model, or one for each joint, or say none."
-    presets, _ = draft.answer("servo", question, "none", lambda text: chosen_presets(text, len(arm.joints)))
+    count, gripper = len(arm.joints), jaw is not None
+    presets, _ = draft.answer("servo", question, "none", lambda text: chosen_presets(text, count, gripper))
     speed, slow = draft.answer("speed", "How fast may a joint be moved, rad/s?", f"{_SPEED:g}", _speed)
     poses, dynamics = anywhere(arm, 500), Dynamics(arm)
     weights, still = dynamics.gravity(poses), np.zeros_like(poses)
     weightless = not model.opt.gravity.any()
     for index, (name, joint) in enumerate(zip(arm.joints, skeleton.joints, strict=True)):
-        pushed = dynamics.torque(poses, still, still + np.eye(len(arm.joints))[index]) - weights
+        pushed = dynamics.torque(poses, still, still + np.eye(count)[index]) - weights
         load = _Load(np.abs(weights[:, index]).max(), pushed[:, index].max())
         drive = stated_drive(model, joint, skeleton.source.speeds.get(model_names[index], 0.0))
         if presets:
@@ -52,8 +54,8 @@ def add_drives(draft: Draft, skeleton: Skeleton, model_names: list[str]) -> None
         preset = presets[index] if presets else None
         _add_limits(draft, name, _add_servo(draft, name, drive, load, preset), load, speed, slow, preset)
     if presets:
-        _add_bus(draft, presets)
-    _add_clearance(draft, draft.arm(), poses, weights * (1 if presets else _UNKNOWN_WEIGHT))
+        add_bus(draft, presets, model.jnt_range[jaw] if gripper else None)
+    _add_clearance(draft, draft.arm(), poses, 1 if presets else _UNKNOWN_WEIGHT)
 
 
 def _speed(text: str) -> float:
@@ -121,25 +123,8 @@ def _add_limits(
         draft.set((*key, setting), value, reason)
 
 
-def _add_bus(draft: Draft, presets: list[Preset]) -> None:
-    draft.set(("bus", "protocol"), presets[0].protocol)
-    draft.set(("bus", "baud"), 1_000_000, "the servos must be set to it")
-    volts = [preset.volts for preset in presets]
-    if 0.8 * max(volts) >= 1.15 * min(volts):
-        raise InputError(f"Servos for {min(volts):g} V and for {max(volts):g} V cannot share a supply.")
-    draft.set(("bus", "voltage"), [round(0.8 * max(volts), 1), round(1.15 * min(volts), 1)], "about the servos' rating")
-    if len(presets) > 8:
-        draft.set(("rate",), 100, "what that many servos leave time for")
-    for number, ((name, joint), preset) in enumerate(zip(draft.values["joints"].items(), presets, strict=True), 1):
-        middle = round((joint["limits"]["lower"] + joint["limits"]["upper"]) / 2, 4)
-        motor = {"id": number, "model": preset.model, "sign": 1, "offset": middle}
-        draft.set(("joints", name, "motor"), motor, "its id; `robopg calibrate` finds sign and offset")
-
-
-def _add_clearance(draft: Draft, arm: Arm, poses: Floats, unmet: Floats) -> None:
-    """`unmet` is the part of each pose's weight that bends the servos."""
-    jacobians = Kinematics(arm).tool_and_jacobian(poses)[1]
-    droop = np.linalg.norm(jacobians @ (unmet / arm.column("kp"))[..., None], axis=(1, 2)).max()
-    clearance = rough(max(min(0.03, 0.04 * reach_of(arm)), 1.25 * droop))
+def _add_clearance(draft: Draft, arm: Arm, poses: Floats, unmet: float) -> None:
+    """`unmet` is the share of the arm's weight that bends the servos."""
+    clearance = rough(max(min(0.03, 0.04 * reach_of(arm)), 1.25 * unmet * droop(arm, poses)))
     draft.set(("workspace", "clearance"), clearance, "over the tool's sag")
     draft.set(("workspace", "tool_speed"), 1.0, "a walking pace")

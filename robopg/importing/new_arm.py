@@ -82,7 +82,8 @@ def new_arm(
         raise InputError(f"{model}: its joints span {length:.3g} m, and 0.02 to 10 can be imported. Is it in metres?")
     surfaces = Surfaces(skeleton, _THICKNESS * length)
     add_links(draft, skeleton, surfaces, names)
-    add_drives(draft, skeleton, [tree.names[joint] for joint in chain])
+    add_drives(draft, skeleton, [tree.names[joint] for joint in chain], tree.jaw(chain[-1]))
+    _note_other_joints(draft, skeleton, tree)
     add_surroundings(draft, skeleton, surfaces)
     add_stations(draft, skeleton)
     if any(falls(draft.arm())):
@@ -128,9 +129,15 @@ def _start(draft: Draft, skeleton: Skeleton, tree: Tree, names: list[str], name:
             draft.set(("joints", name, pose), ends.mean())
         if model.jnt_stiffness[joint]:
             draft.notes.append(f"The spring in {name} is left out.")
+
+
+def _note_other_joints(draft: Draft, skeleton: Skeleton, tree: Tree) -> None:
+    model = skeleton.model
     others = [joint for joint in range(model.njnt) if joint not in skeleton.joints]
     carried = ", ".join(tree.names[joint] for joint in others if skeleton.links[model.jnt_bodyid[joint]] >= 0)
     if carried:
-        draft.notes.append(f"Held still, and counted into the links: {carried}. --last can keep one as a joint.")
+        advice = "--last can keep one as a joint, and a [gripper] can drive one: see docs/buses.md."
+        advice = "The last servo is the [gripper]'s." if "gripper" in draft.values else advice
+        draft.notes.append(f"Counted into the links, as the model starts them: {carried}. {advice}")
     if under := ", ".join(tree.names[joint] for joint in tree.above(skeleton.joints[0])):
         draft.notes.append(f"The arm is mounted on {under}, taken to stay where the model starts.")

@@ -37,6 +37,12 @@ def anywhere(arm: Arm, count: int) -> Floats:
     return np.random.default_rng(0).uniform(lowest, highest, (count, len(lowest)))
 
 
+def droop(arm: Arm, poses: Floats) -> float:
+    """The furthest that the tool sags from any of these poses, with no feed-forward, m."""
+    jacobians, sags = Kinematics(arm).tool_and_jacobian(poses)[1], Dynamics(arm).gravity(poses) / arm.gains()[0]
+    return float(np.linalg.norm(jacobians @ sags[..., None], axis=(1, 2)).max())
+
+
 class Poses:
     """The same arm always gets the same answers."""
 

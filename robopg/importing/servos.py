@@ -35,8 +35,8 @@ def presets() -> dict[str, Preset]:
     return found
 
 
-def chosen_presets(text: str, joints: int) -> list[Preset] | None:
-    """One name for all joints, or one for each from the base outwards, or `none`."""
+def chosen_presets(text: str, joints: int, gripper: bool) -> list[Preset] | None:
+    """One name for all, or one for each joint from the base outwards and perhaps one for the gripper, or `none`."""
     if text.lower() == "none":
         return None
     known, names = presets(), re.findall(r"[^\s,]+", text.upper())
@@ -44,8 +44,8 @@ def chosen_presets(text: str, joints: int) -> list[Preset] | None:
         if name not in known:
             close = suggestion(name, map(str.lower, known))
             raise InputError(f"{name!r} is not a known servo.{close or ' These are: ' + ', '.join(known) + '.'}")
-    if len(names) not in (1, joints):
+    if len(names) not in (1, joints, joints + gripper):
         raise InputError(f"name one servo, or one for each of the {joints} joints, not {len(names)}.")
     if len({known[name].protocol for name in names}) > 1:
         raise InputError("Dynamixel and Feetech servos cannot share a bus.")
-    return [known[name] for name in names] * (joints // len(names))
+    return [known[name] for name in names + names[-1:] * (joints + gripper - len(names))]

@@ -16,7 +16,7 @@ from robopg.control.reach import Goals
 from robopg.drive.moves import rest_pose
 from robopg.emulate import Lockstep
 from robopg.errors import RobopgError
-from robopg.importing.poses import Poses, reach_of, reachable_share
+from robopg.importing.poses import Poses, anywhere, droop, reach_of, reachable_share
 from robopg.simulate.model import build_model
 
 
@@ -62,6 +62,8 @@ def _weaknesses(arm: Arm, line: Floats) -> Iterator[str]:
             yield f"{name} sags by {load / kp:.2g} rad between home and rest, over its tracking."
         if joint.limits.effort > (left := joint.limits.torque - joint.back_emf * joint.limits.speed):
             yield f"{name} has {max(left, 0):.3g} N·m left at full speed, which is under its effort."
+    if sags and (most := droop(arm, anywhere(arm, 500))) > arm.workspace.clearance:
+        yield f"The tool sags by up to {most:.2g} m, over workspace.clearance: it could strike what it should avoid."
 
 
 def falls(arm: Arm) -> Iterator[str]:

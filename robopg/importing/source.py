@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import mujoco
-import numpy as np
 
-from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.files import read_file
+from robopg.importing.meshes import mend_meshes
 from robopg.importing.urdf import for_mujoco, parse_urdf, speeds_of
 
 _LEAST_MASS, _LEAST_INERTIA = 1e-6, 1e-11
@@ -81,9 +80,7 @@ def _compiled(spec: mujoco.MjSpec) -> tuple[mujoco.MjModel, dict[int, str], dict
         shown.material = ""
     for look in (*spec.skins, *spec.materials, *spec.textures):
         spec.delete(look)
-    # A spec that has failed to compile raises that error again when it is next read, so a copy is tried.
-    doubted = [] if _compiles(spec.copy()) else spec.meshes
-    unread = {_name_of(mesh): mesh for mesh in doubted if not _made_readable(spec, mesh)}
+    unread = mend_meshes(spec)
     lost, unweighed = [], []
     for body in spec.bodies:
         geoms = body.geoms
@@ -101,41 +98,3 @@ def _compiled(spec: mujoco.MjSpec) -> tuple[mujoco.MjModel, dict[int, str], dict
     for mesh in unread.values():
         spec.delete(mesh)
     return spec.compile(), {body.id: file for body, file in lost}, {body.id: file for body, file in unweighed}
-
-
-def _made_readable(spec: mujoco.MjSpec, mesh: mujoco.MjsMesh) -> bool:
-    if not mesh.file:
-        return True
-    alone = mujoco.MjSpec()
-    file = Path(spec.modelfiledir, mesh.compiler.meshdir, mesh.file).absolute()
-    alone.add_mesh(name="mesh", file=str(file), scale=mesh.scale, inertia=mesh.inertia, content_type=mesh.content_type)
-    if _compiles(alone):
-        return True
-    alone = mujoco.MjSpec()
-    corners = _text_stl(file)
-    faces = np.arange(len(corners), dtype=np.int32)
-    alone.add_mesh(name="mesh", uservert=corners.ravel(), userface=faces, scale=mesh.scale, inertia=mesh.inertia)
-    if readable := len(corners) > 0 and _compiles(alone):
-        mesh.name, mesh.file, mesh.uservert, mesh.userface = _name_of(mesh), "", corners.ravel(), faces
-    return readable
-
-
-def _text_stl(file: Path) -> Floats:
-    """The corners of an STL in text, which MuJoCo does not read; or none."""
-    try:
-        text = read_file(file, most_bytes=2**27) if file.suffix.lower() == ".stl" and file.is_file() else b""
-        return np.array(re.findall(rb"vertex\s+(\S+)\s+(\S+)\s+(\S+)", text), float)
-    except (ValueError, OSError):
-        return np.empty(0)
-
-
-def _name_of(mesh: mujoco.MjsMesh) -> str:
-    return mesh.name or Path(mesh.file).stem
-
-
-def _compiles(spec: mujoco.MjSpec) -> bool:
-    try:
-        spec.compile()
-    except ValueError:
-        return False
-    return True

@@ -8,6 +8,7 @@ import tomlkit
 from pydantic import BaseModel
 
 from robopg.arm import Arm
+from robopg.events import printable
 from robopg.importing.draft import Draft, Key
 
 _HEADER = (
@@ -40,7 +41,7 @@ def _table(draft: Draft, path: Key, values: Mapping[str, Any], explained: set[st
                 explained.add(name)
                 yield _comment(meaning)
             reason = draft.assumed.get((*path, name))
-            yield f"{_key(name)} = {_value(value)}" + (f"  # assumed: {_printable(reason)}" if reason else "")
+            yield f"{_key(name)} = {_value(value)}" + (f"  # assumed: {printable(reason)}" if reason else "")
     for name, value in tables.items():
         yield from _table(draft, (*path, name), value, explained)
 
@@ -73,8 +74,4 @@ def _meaning(key: Key) -> str | None:
 
 
 def _comment(text: str) -> str:
-    return textwrap.fill(_printable(text), 120, initial_indent="# ", subsequent_indent="# ")
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return textwrap.fill(printable(text), 120, initial_indent="# ", subsequent_indent="# ")

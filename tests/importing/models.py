@@ -14,12 +14,32 @@ from robopg.simulate.model import build_model
 INERTIA = '<inertia ixx="4e-4" iyy="5e-4" izz="2e-4" ixy="1e-5" ixz="-2e-5" iyz="3e-5"/>'
 
 
+COLLADA = """<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
+<asset><unit meter="10"/><up_axis>Y_UP</up_axis></asset>
+<library_geometries><geometry id="bar"><mesh>
+  <source id="xyz"><float_array id="floats" count="24">{corners}</float_array><technique_common>
+    <accessor source="#floats" count="8" stride="3"><param name="X"/><param name="Y"/><param name="Z"/></accessor>
+  </technique_common></source>
+  <vertices id="corners"><input semantic="POSITION" source="#xyz"/></vertices>
+  <lines count="1"><input semantic="VERTEX" source="#corners" offset="0"/><p>0 7</p></lines>
+  <polylist count="6"><input semantic="VERTEX" source="#corners" offset="0"/>
+    <vcount>4 4 4 4 4 4</vcount><p>{quads}</p></polylist>
+</mesh></geometry></library_geometries>
+<library_visual_scenes><visual_scene id="scene">
+  <node><translate>0 0 7</translate><instance_geometry url="#bar"/></node>
+</visual_scene></library_visual_scenes><scene><instance_visual_scene url="#scene"/></scene></COLLADA>"""
+
+
 def write_bar(path, length, as_text=False):
-    """An STL of a bar along z, 4 cm across, in millimetres."""
+    """An STL or a DAE of a bar along z, 4 cm across, in millimetres."""
     corners = np.array(list(product((-20, 20), (-20, 20), (0, length * 1000))), "<f4")
     quads = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
     faces = [face for a, b, c, d in quads for face in ([a, b, c], [a, c, d])]
     path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".dae":
+        numbers = {"corners": corners / 10 - [0, 0, 7], "quads": quads}
+        path.write_text(COLLADA.format_map({key: " ".join(map(str, np.ravel(it))) for key, it in numbers.items()}))
+        return
     if as_text:
         loops = ("".join("vertex {} {} {}\n".format(*corner) for corner in corners[face]) for face in faces)
         facets = "".join(f"facet normal 0 0 0\nouter loop\n{loop}endloop\nendfacet\n" for loop in loops)

@@ -8,10 +8,12 @@ from matplotlib.image import imread
 from typer.testing import CliRunner
 
 from robopg.arm import built_in_arms, load_arm
+from robopg.bringup import calibrate
 from robopg.cli import app
 from robopg.errors import InputError
 from robopg.importing import examine, new_arm
 from robopg.importing.servos import presets
+from tests.bringup.person import Person, variant
 from tests.importing.models import write_urdf
 
 
@@ -62,6 +64,15 @@ def test_a_wrong_flag_is_named(tmp_path, flags, message):
         new_arm(write_urdf(tmp_path), tmp_path / "arm.toml", **flags)
 
 
+def test_a_hinged_gripper_gets_the_last_servo_and_is_calibrated_whichever_way_it_opens(tmp_path):
+    made = new_arm(write_urdf(tmp_path), tmp_path / "arm.toml", servo="XM430-W350 " * 5 + "XL430-W250")
+    motor = made.arm.gripper.motor
+    assert (made.problems, motor.id, motor.model, load_arm(made.path)) == ([], 6, "XL430-W250", made.arm)
+    person = Person(variant(made.arm, gripper={"open": 1.0, "motor": {"sign": -1}}))
+    found = calibrate(made.path, person.world.port, ask=person, clock=person.world.clock).arm.gripper
+    assert (found.motor.sign, found.open) == (-1, pytest.approx(1.0, abs=0.01))
+
+
 def test_so101_has_its_servos_preset():
     joint, preset = load_arm("so101").joints["elbow_flex"], presets()["STS3215"]
     own = joint.limits.torque, joint.free_speed, joint.kp, joint.kd, *dict(joint.drivetrain).values(), joint.deadband
@@ -87,6 +98,7 @@ def test_the_built_in_arms_are_sound(name):
         ("joints.elbow_flex.rest = 1.2", "nothing holds elbow_flex:"),
         ("payload = 0.5", "elbow_flex takes .* over its effort"),
         ("joints.elbow_flex.kp = 3", "elbow_flex sags"),
+        ("workspace.clearance = 0.04", r"tool sags by up to 0\.05\d* m, over workspace.clearance"),
         ("joints.elbow_flex.limits.speed = 3", "elbow_flex has 0.844 N·m left at full speed"),
         ("joints.elbow_flex.kp = 300", "elbow_flex, id 3, can give a kp of"),
         ("goal_box = { low = [1, 1, 1], high = [2, 2, 2] }", "next to nothing of goal_box"),

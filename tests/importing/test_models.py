@@ -91,13 +91,15 @@ def test_a_urdf_gives_one_arm_however_it_was_saved_or_installed(tmp_path, monkey
     assert new_arm(shutil.copy(renamed / "urdf/bot.urdf", tmp_path), tmp_path / "arm.toml").arm == clean
 
 
-def test_an_stl_in_text_is_read(tmp_path):
+@pytest.mark.parametrize("file", ["text.stl", "bar.dae"])
+def test_a_mesh_that_mujoco_cannot_read_is_read(tmp_path, file):
     path = write_urdf(tmp_path)
     model = mujoco.MjModel.from_xml_string(path.read_text().replace("package:/", str(tmp_path)))
-    write_bar(tmp_path / "bot_description/meshes/text.stl", 0.1, as_text=True)
-    made = new_arm(write_urdf(tmp_path, mesh="../meshes/text.stl"), tmp_path / "arm.toml")
+    write_bar(tmp_path / "bot_description/meshes" / file, 0.1, as_text=True)
+    made = new_arm(write_urdf(tmp_path, mesh=f"../meshes/{file}"), tmp_path / "arm.toml")
     assert not any("capsules" in name for name in made.assumed)
     assert_covered(made.arm, model)
+    assert max(capsule.radius for capsule in made.arm.joints["j2"].link.capsules) < 0.04
 
 
 def test_a_joint_name_stays_text(tmp_path):
