@@ -93,7 +93,8 @@ def rollback(
 def certs(
     out: Annotated[Path, Option(metavar="DIR", help="Gets the authority, and a folder for each certificate.")],
     hosts: Annotated[
-        list[str] | None, Option("--host", metavar="NAME", help="How clients reach the server. May be repeated.")
+        list[str] | None,
+        Option("--host", metavar="NAME", help="How clients reach the server; by default, this computer. Repeatable."),
     ] = None,
     name: Annotated[str | None, Option(help="Add just this certificate, to the authority that is there.")] = None,
     role: Annotated[

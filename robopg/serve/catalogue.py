@@ -24,6 +24,8 @@ class Catalogue:
         self.current: Mapping[str, ServedPolicy] = {}
         """By name. It is replaced, never changed."""
         self.entries: list[Entry] = []
+        self.in_memory: set[tuple[str, str]] = set()
+        """Each name and version. It too is replaced."""
         self.wanted: set[str] = set()
         """Digests that were asked for, and are only on the disk."""
         self._keys: dict[str, ServedPolicy | None] = {}
@@ -31,6 +33,7 @@ class Catalogue:
     def publish(self, current: Mapping[str, ServedPolicy], entries: Iterable[Entry], complete: bool) -> None:
         """A lone policy needs no name, if `current` is `complete`."""
         self.entries = list(entries)
+        self.in_memory = {(each.name, each.version) for each in self.entries if each.served}
         keys: dict[str, ServedPolicy | None] = {each.digest: None for each in self.entries if each.state == "stored"}
         keys.pop("", None)
         keys |= {each.digest: each.served for each in self.entries if each.served}

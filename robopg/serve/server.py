@@ -74,7 +74,7 @@ def serve(
         if metrics is not None and tally:
             from robopg.wire.monitoring import monitoring
 
-            site.each_beat.append(tally.count)
+            site.each_beat.append(lambda: tally.keep_only(catalogue.in_memory))
             metrics = stack.enter_context(
                 monitoring(Vitals(site, catalogue, shelf, streams, tally, credentials), metrics)
             )

@@ -34,3 +34,11 @@ class Tally:
                 if policy.out_of_range(state):
                     self.out_of_range[policy.name] += 1
         self._uncounted.clear()
+
+    def keep_only(self, versions: set[tuple[str, str]]) -> None:
+        """Prometheus keeps a series for each label, and a server that runs for months meets versions without end."""
+        self.count()
+        for gone in self.requests.keys() - versions:
+            del self.requests[gone]
+        for name in self.out_of_range.keys() - {name for name, _ in versions}:
+            del self.out_of_range[name]

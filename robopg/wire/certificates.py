@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import socket
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -36,7 +37,7 @@ def make_certificates(
 ) -> list[Path]:
     """An authority in `out`, and folders for a server, a driver and an admin. Nothing is ever overwritten.
 
-    `hosts` are the names and addresses by which clients reach the server, beside loopback.
+    `hosts` are the names or addresses by which clients reach the server, beside loopback. By default: this computer's.
     With `name`, the authority that is there signs one more. Its `role` is by default its name, or else driver.
     """
     out, hosts = Path(out), [hosts] if isinstance(hosts, str) else list(hosts)
@@ -45,6 +46,7 @@ def make_certificates(
         raise InputError(f"A certificate lasts 1 to {_AUTHORITY_DAYS} days, not {days}.")
     if hosts and Role.SERVER not in wanted.values():
         raise InputError("Only a server's certificate names hosts.")
+    hosts = hosts or list(filter(_HOST.fullmatch, [socket.gethostname().lower()]))
     for path in (out / each for each in (wanted if name else [AUTHORITY, AUTHORITY_KEY, *wanted])):
         if os.path.lexists(path):
             advice = "To renew it, move it away first" if name else "To add a certificate, give its --name"

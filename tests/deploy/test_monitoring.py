@@ -89,7 +89,7 @@ def test_every_dashboard_query_has_data_and_stopping_the_driver_leaves_the_arm_h
     server = start(*command_of("robopg-server.service", "robopg-server.service", free, **folders))
     server_address, server_metrics = addresses(server)
     until(port.exists)
-    changes = free | {"--port": port, "--server": server_address}
+    changes = free | {"--arm": "openarm", "--port": port, "--server": server_address}
     folders = {"CREDENTIALS_DIRECTORY": certificates / "driver"}
     driver = start(*command_of("robopg-driver@.service", "arm.env", changes, **folders))
     driver_address, driver_metrics = addresses(driver)

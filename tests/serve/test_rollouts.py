@@ -7,6 +7,7 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import grpc
@@ -22,6 +23,7 @@ from robopg.policy import Policy
 from robopg.policy.checksum import sealed
 from robopg.policy.trained_range import at_home
 from robopg.serve import shelf, vetting
+from robopg.wire import monitoring
 from robopg.wire.client import Client
 from robopg.wire.decision import decision_arrays
 from tests.bus.rig import changed
@@ -186,6 +188,22 @@ def test_an_old_version_stays_while_it_is_used_and_is_then_freed(tmp_path, monke
             ]
         eventually(lambda: len(client.status().policies) == 2)
         eventually(lambda: gc.collect(0) is not None and len(alive) == 2)
+
+
+def test_the_count_of_a_versions_requests_goes_when_it_is_freed(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "LINGER", 0.0)
+    vitals = []
+    monkeypatch.setattr(monitoring, "monitoring", lambda subject, _: vitals.append(subject) or nullcontext(""))
+
+    def counts():
+        return next(metric.value for metric in vitals[0].metrics() if metric.name.endswith("requests_total"))
+
+    put(tmp_path, "reach/1", 1)
+    with in_thread(tmp_path, metrics="0") as address, Client(address) as client:
+        client.decide(HOME)
+        eventually(lambda: counts() == {("reach", "1"): 1})
+        put(tmp_path, "reach/2", 2)
+        eventually(lambda: counts() == {("reach", "2"): 0})
 
 
 def test_a_client_keeps_its_version_until_it_describes_again(tmp_path):

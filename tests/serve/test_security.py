@@ -95,7 +95,7 @@ def test_our_client_is_told_why_it_is_refused(guarded, certs, bad, folder, monke
     with in_thread(folder) as plain:
         assert "does not use TLS" in refusal(plain, certs / "driver")
     with in_thread(folder, "127.0.0.2:0", tls=certs / "server") as elsewhere:
-        assert "not valid for '127.0.0.2'" in refusal(elsewhere, certs / "driver")
+        assert "not valid for '127.0.0.2'. Use a name that it has" in refusal(elsewhere, certs / "driver")
     monkeypatch.setattr(credentials, "check_dates", lambda *_: None)  # as if it had expired while they ran
     assert "refuses our certificate as expired" in refusal(guarded, bad / "expired")
     with in_thread(folder, tls=bad / "expired server") as stale:

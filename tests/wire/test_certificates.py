@@ -1,12 +1,14 @@
 import shutil
+import socket
 import stat
 import subprocess
 
 import pytest
+from cryptography.x509 import DNSName, SubjectAlternativeName
 
 from robopg.errors import InputError
 from robopg.wire.certificates import make_certificates
-from robopg.wire.credentials import Credentials
+from robopg.wire.credentials import Credentials, certificates_in
 from robopg.wire.rpc.roles import Role
 
 
@@ -28,6 +30,14 @@ def test_openssl_takes_each_for_its_purpose_and_no_other(tmp_path):
     assert not verifies("driver", "-verify_hostname", "localhost")
     assert not verifies("server", "-purpose", "sslclient")
     assert not verifies("admin", "-purpose", "sslserver")
+
+
+@pytest.mark.parametrize(("hosts", "names"), [([], ["bench-pc", "localhost"]), (["lab"], ["lab", "localhost"])])
+def test_with_no_host_the_server_is_this_computer(tmp_path, monkeypatch, hosts, names):
+    monkeypatch.setattr(socket, "gethostname", lambda: "Bench-PC")
+    make_certificates(tmp_path, hosts)
+    extensions = certificates_in(tmp_path / "server/tls.crt")[0].extensions
+    assert extensions.get_extension_for_class(SubjectAlternativeName).value.get_values_for_type(DNSName) == names
 
 
 def test_keys_are_their_owners_alone(certs):

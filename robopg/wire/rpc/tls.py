@@ -93,7 +93,9 @@ def tls_failure(error: ssl.SSLError) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         foreign = any(words in error.verify_message for words in ("issuer", "self-signed", "signature"))
         cause = "it is from another authority" if foreign else error.verify_message.rstrip(".")
-        return f"Its certificate is not accepted: {cause}."
+        misnamed = "mismatch" in cause and DRIVER_HOST not in cause
+        advice = " Use a name that it has, or renew it with robopg certs --host." * misnamed
+        return f"Its certificate is not accepted: {cause}.{advice}"
     reason = getattr(error, "reason", None) or str(error)
     known = next((cause for ending, cause in _CAUSES.items() if reason.endswith(ending)), None)
     return f"{known or 'TLS failed: ' + reason.lower().replace('_', ' ')}."
