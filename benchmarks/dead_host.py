@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.hostile import Hostile
 from benchmarks.safety import as_source
 from robopg.arm import Arm, load_arm
+from robopg.control.spec import POLICY_RATE
 from robopg.drive import drive
 from robopg.emulate import Fault, Lockstep, judge
-from robopg.control.spec import POLICY_RATE
 from robopg.workflows.trial import UNLIKE_THE_MODEL
 
 

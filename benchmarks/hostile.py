@@ -6,6 +6,7 @@ from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics, joint_step
 from robopg.arrays import Floats
 from robopg.control.state import ArmState
+from robopg.control.step import ControlStep
 from robopg.wire.stream import Answer
 
 _POISON = [np.nan, np.inf, -np.inf, 1e38, -1e38, 1e-40]
@@ -57,3 +58,8 @@ class Hostile:
 
     def poll(self, sequence: int) -> Answer:
         return Answer(self._action, 0.0)
+
+
+def speeds(step: ControlStep, actions: Floats) -> Floats:
+    """What actions of the joint-speed channel ask for, which is the same in any state."""
+    return step.velocity(np.zeros((len(actions), step.layout.width)), actions)

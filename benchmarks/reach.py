@@ -41,7 +41,7 @@ def main() -> None:
             success = evaluate(out, episodes=500, seed=2027).success_rate
             say(run=out.name, seconds=round(seconds, 1), success_rate=success, export_error=error)
         policy = Path(scratch, "openarm-sac-0/policy.onnx")
-        summary, log, verdicts, verdict = trial(policy, "openarm", Path(scratch, "logs"), episodes=40)
+        summary, log, verdicts, verdict, _ = trial(policy, "openarm", Path(scratch, "logs"), episodes=40)
         figures = {"reached": sum(verdicts), "violations": verdict.violations, "fault": summary.fault}
         say(run="in real time", episodes=40, **figures, replay_error=replay(log.path, policy).max_action_error)
         lossy(policy, Path(scratch, "lossy"))

@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 
 from benchmarks.audit import audit
-from benchmarks.hostile import Hostile
+from benchmarks.hostile import Hostile, speeds
 from robopg import __version__
 from robopg.arm import Arm, load_arm
 from robopg.control.envelope import Limit
 from robopg.control.goals import Goals
-from robopg.control.task import TaskSpec
+from robopg.control.spec import POLICY_RATE
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
+from robopg.control.task import TaskSpec
 from robopg.drive import drive
 from robopg.drive.sources import ActionSource, Source
 from robopg.emulate import Lockstep, judge
 from robopg.policy import Contract, Origin
-from robopg.control.spec import POLICY_RATE
 from robopg.simulate.tasks.reach import Reach
 from robopg.workflows.trial import UNLIKE_THE_MODEL
 
@@ -43,7 +43,7 @@ def hostile_actions(arm: Arm, actions: int, seed: int = 0, copies: int = 500) ->
             resting = ~(command.velocity.any(axis=1) | command.acceleration.any(axis=1))[:, None]
             stuck = np.where(stuck, rng.random(stuck.shape) > 0.005, resting & (rng.random(stuck.shape) < 0.05))
             measured = np.where(stuck, measured, command.position)
-            path, limits = step.envelope.advance(command, step.velocity(attacker(command.position)), measured, age, 1)
+            path, limits = step.envelope.advance(command, speeds(step, attacker(command.position)), measured, age, 1)
             command = path.end()
             paths.append(path.position)
             broken["lead"] += int((np.abs(command.position - measured) > lead + 1e-9).sum())

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from contextlib import closing, nullcontext
+from collections.abc import Container
+from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +30,7 @@ def drive(
         list[str] | None, Option("--goal", metavar="X,Y,Z", help="In metres. May be repeated. By default, random.")
     ] = None,
     wait: Annotated[bool, Option("--wait", help="Hold, and take goals over gRPC until told to park.")] = False,
-    listen: Annotated[str, Option(metavar="ADDR", help="Where --wait takes goals.")] = JOBS_ADDRESS,
+    listen: Annotated[str, Option(metavar="ADDR", help="Where to take goals with --wait, and inputs.")] = JOBS_ADDRESS,
     log: Annotated[Path | None, Option(metavar="DIR", help="Record an MCAP file in this folder.")] = None,
     speed: Annotated[float, Option(help="The share of the speed limits to use; 0.25 for a first run.")] = 1.0,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be sent, with torque left off.")] = False,
@@ -61,6 +62,7 @@ def drive(
             dry_run=dry_run,
             excite=(120 if seconds is None else seconds) if excite else None,
             listen=listen if wait else None,
+            feeds=listen,
             tls=tls,
             insecure=insecure,
             metrics=metrics,
@@ -83,11 +85,14 @@ def drive(
 
 
 def parse_goal(text: str) -> list[float]:
-    try:
-        x, y, z = map(float, re.split(r"\s*[,;]\s*|\s+", text.strip(" ()[]")))
-    except ValueError:
-        raise InputError(f"A goal is x,y,z in metres, with decimal points, as in 0.3,-0.1,0; got {text!r}.") from None
-    return [x, y, z]
+    return parse_numbers(text, "A goal is x,y,z in metres, and for a pose also w,x,y,z", sizes=(3, 7))
+
+
+def parse_numbers(text: str, form: str, sizes: Container[int] = range(1, 257)) -> list[float]:
+    with suppress(ValueError):
+        if len(numbers := [*map(float, re.split(r"\s*[,;]\s*|\s+", text.strip(" ()[]")))]) in sizes:
+            return numbers
+    raise InputError(f"{form}, with decimal points, as in 0.3,-0.1,0; got {text!r:.200}.")
 
 
 def _confirm(question: str) -> None:

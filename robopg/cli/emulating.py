@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from robopg.cli.output import ArmName, Json, Seed, say, show
+from robopg.cli.reporting import Tls
 
 
 def emulate(
@@ -19,17 +20,30 @@ def emulate(
     faults: Annotated[
         list[str] | None, Option("--fault", metavar="KIND,...", help="Such as hot,joint=joint4,at=2. May be repeated.")
     ] = None,
+    feed: Annotated[
+        str | None, Option(metavar="ADDR", help="A driver, for a camera to feed the part's pose to.")
+    ] = None,
+    camera: Annotated[
+        str, Option(metavar="NAME=VALUE,...", help="rate=30,delay=0.05,bias=0.002,noise=0.001,hidden=0 by default.")
+    ] = "",
+    tls: Tls = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Be an arm on a serial port until Ctrl-C, and then say whether it was driven within its limits."""
+    """Be an arm on a serial port until Ctrl-C, and then say whether it was driven within its limits.
+
+    SIGUSR1 puts a scene's part down somewhere else.
+    """
+    import signal
     import threading
 
     from robopg.emulate import Mismatch, emulate
+    from robopg.emulate.camera import camera_from_text
     from robopg.interrupts import Interrupts
 
     mismatch = Mismatch.parse({"mass": mass, "friction": friction, "gains": gains, "delay": delay}, "emulate")
-    stop = threading.Event()
+    stop, shuffle = threading.Event(), threading.Event()
+    signal.signal(signal.SIGUSR1, lambda *_: shuffle.set())
     with Interrupts(lambda _: stop.set()):
         verdict = emulate(
             arm,
@@ -38,6 +52,10 @@ def emulate(
             record=record,
             faults=faults or (),
             seed=seed,
+            feed=feed,
+            camera=camera_from_text(camera),
+            tls=tls,
+            shuffle=shuffle,
             ready=lambda: say(f"Listening on {link}"),
             stop=stop,
         )

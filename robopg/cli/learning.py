@@ -21,10 +21,12 @@ def train(
     out: Annotated[Path, Option(metavar="DIR", help="For policy.onnx, the checkpoint and TensorBoard's logs.")],
     file: Annotated[Path | None, Argument(metavar="[RUN.toml]", help="Settings. Flags win over them.")] = None,
     arm: Annotated[str | None, Option(help="openarm (the default), fr3, or an arm file.")] = None,
-    task: Annotated[str | None, Option(help="reach.")] = None,
+    task: Annotated[
+        str | None, Option(help="reach (the default), reach-anywhere, pose, track, push, pick, or FILE.py:CLASS.")
+    ] = None,
     env: Annotated[str | None, Option(metavar="ID", help="A Gymnasium task, instead of an arm.")] = None,
     algo: Annotated[str | None, Option(help="sac (the default), td3, ddpg, ppo, a2c, a3c, qac, reinforce.")] = None,
-    preset: Annotated[str | None, Option(help="reach, general or paper.")] = None,
+    preset: Annotated[str | None, Option(help="By default the task's own. Also general and paper.")] = None,
     seed: Annotated[int | None, Option(help="The same seed repeats a run.")] = None,
     steps: Annotated[int | None, Option(help="Environment steps in all.")] = None,
     device: Annotated[str | None, Option(help="cpu (the default) or cuda.")] = None,
@@ -70,12 +72,13 @@ def evaluate(
     seed: Seed = 0,
     arm: Annotated[str | None, Option(help="Simulate this arm instead of the one in the policy.")] = None,
     env: Annotated[str | None, Option(metavar="ID", help="The Gymnasium task, if it needs MODULE:ID.")] = None,
+    task: Annotated[str | None, Option(metavar="FILE.py:CLASS", help="The task, if it is your own.")] = None,
     as_json: Json = False,
 ) -> None:
     """Score a policy file in simulation."""
     from robopg.simulate import evaluate
 
-    show(asdict(evaluate(policy, episodes=episodes, seed=seed, arm=arm, env=env)), as_json)
+    show(asdict(evaluate(policy, episodes=episodes, seed=seed, arm=arm, env=env, task=task)), as_json)
 
 
 def compare(

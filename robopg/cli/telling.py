@@ -1,18 +1,21 @@
 """tell."""
 
+from contextlib import closing
 from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from robopg.cli.driving import JOBS_ADDRESS, parse_goal
+from robopg.cli.driving import JOBS_ADDRESS, parse_goal, parse_numbers
 from robopg.cli.output import Json, show
 from robopg.cli.reporting import Tls
 from robopg.errors import InputError
 
 
 def tell(
-    order: Literal["reach", "grip", "cancel", "reset", "park", "status"],
-    value: Annotated[str, Argument(help="For reach, X,Y,Z in metres. For grip, 0 (closed) to 1 (open).")] = "",
+    order: Literal["reach", "feed", "grip", "cancel", "reset", "park", "status"],
+    value: Annotated[
+        str, Argument(help="For reach, X,Y,Z in metres. For feed, NAME=X,Y,Z. For grip, 0 (closed) to 1 (open).")
+    ] = "",
     driver: Annotated[str, Option(metavar="ADDR")] = JOBS_ADDRESS,
     tls: Tls = None,
     as_json: Json = False,
@@ -26,7 +29,12 @@ def tell(
         outcome = reply.Outcome.Name(reply.outcome).lower().replace("_", " ")
         distance = reply.distance if reply.HasField("distance") else None
         show({"outcome": outcome, "distance": distance, "cause": reply.cause or None}, as_json)
-        raise Exit(reply.outcome != reply.REACHED)
+        raise Exit(reply.outcome not in (reply.REACHED, reply.FINISHED))
+    if order == "feed":
+        name, _, numbers = value.partition("=")
+        with closing(client):
+            client.feed(name.strip(), parse_numbers(numbers, "feed takes NAME=X,Y,Z"))
+        order, value = "status", ""
     if order == "grip":
         try:
             opening = float(value)

@@ -68,7 +68,7 @@ def _fill_input_term(
     values: Floats,
 ) -> None:
     """Those of one input. `given` is its values, and then its age."""
-    if kind == Kind.value:
+    if kind == Kind.input:
         _copy(given, values)
     elif kind == Kind.age:
         values[0] = given[-1]

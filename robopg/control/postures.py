@@ -86,7 +86,9 @@ class Postures:
     def drawn(self, count: int, rng: np.random.Generator) -> Floats:
         """At random, and not checked: about home, or from the whole range."""
         shape = count, len(self.home)
-        return rng.uniform(*self._range, shape) if self._any else self.home + rng.uniform(-_SPREAD, _SPREAD, shape)
+        if self._any:
+            return rng.uniform(self._range[0], self._range[1], shape)
+        return self.home + rng.uniform(-_SPREAD, _SPREAD, shape)
 
     def solved(self, goals: Floats, starts: Floats) -> tuple[Floats, Bools]:
         """One from each start, and whether it is at its goal and clear."""
@@ -100,10 +102,11 @@ class Postures:
         return postures, found
 
     def best(self, goals: Floats) -> tuple[Floats, Bools]:
-        """For each goal, whatever the arm's state: near home, with room to spare, and if it can be a clear way there."""
+        """For each goal, whatever the arm's state: near home, with room to spare, and at best a clear way."""
         count, rows = len(goals), np.arange(len(goals))[:, None]
         postures, found = self.solved(np.repeat(goals, _TRIES, axis=0), np.tile(self._seeds, (count, 1)))
-        costs, good = np.full(len(postures), np.inf), postures[found]
+        costs: Floats = np.full(len(postures), np.inf)
+        good = postures[found]
         tight = 1 - self.envelope.room(good).min(axis=1, initial=_SPARE_ROOM) / _SPARE_ROOM
         ends = (
             1

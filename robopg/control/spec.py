@@ -88,7 +88,9 @@ class ControlSpec(Settings):
                     if origin in (POSTURE, GRIPPER):
                         declared[origin] = declared[name]
             sizes = {name: each.size for name, each in declared.items()}
-            made = [Term.of(kind, arm, *(*names, "", "")[:2], sizes=sizes) for kind, *names in terms]
+            made = [
+                Term.of(kind, arm, first, second, sizes) for kind, first, second, *_ in ([*it, "", ""] for it in terms)
+            ]
         except (ValueError, InputError) as error:
             raise InputError(f"{source}: {error}") from error
         values = {"arm": arm, "inputs": declared, "observation": made, "action": action, "timing": timing}

@@ -133,8 +133,11 @@ class ControlStep:
             return None
         return np.clip(action[..., -1], 0, 1, dtype=float) * (self.spec.gripper == "action")
 
-    def command(self, state: ArmState, velocity: Floats) -> tuple[Command, Flags]:
-        """One period of safe commands that follow `velocity`, and the limits that acted."""
+    def command(self, state: ArmState, action: Singles | Floats) -> tuple[Command, Flags]:
+        """One period of safe commands for `action`, and the limits that acted."""
+        return self.follow(state, self.velocity(state, action))
+
+    def follow(self, state: ArmState, velocity: Floats) -> tuple[Command, Flags]:
         return self.envelope.advance(state.command, velocity, state.position, state.age, self._period)
 
     def decide(self, state: ArmState | PackedStates, network: Callable[[Singles], Singles]) -> Decision:

@@ -30,7 +30,7 @@ class Kind(IntEnum):
     joint_direction = auto()
     joint_flow = auto()
     posture_direction = auto()
-    value = auto()
+    input = auto()
     age = auto()
     difference = auto()
     direction = auto()
@@ -63,7 +63,7 @@ _FORMS = {
     Kind.joint_direction: _Form("1", _JOINTS, (POINT,)),
     Kind.joint_flow: _Form("rad/s", _JOINTS, (POINT, POINT)),
     Kind.posture_direction: _Form("1", _JOINTS, (_JOINTS,)),
-    Kind.value: _Form("as given", _ANY, (_ANY,)),
+    Kind.input: _Form("as given", _ANY, (_ANY,)),
     Kind.age: _Form("s", 1, (_ANY,)),
     Kind.difference: _Form("m", 3, (POINT, POINT)),
     Kind.direction: _Form("1", 3, (POINT, POINT)),

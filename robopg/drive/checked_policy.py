@@ -3,7 +3,7 @@
 from robopg.arm import Arm
 from robopg.control.goals import Goals
 from robopg.control.step import ControlStep
-from robopg.drive.moves import rest_pose
+from robopg.drive.routes import Routes, rest_pose
 from robopg.drive.sources import Source
 from robopg.policy.confinement import confined
 from robopg.policy.trained_range import TrainedRange
@@ -15,13 +15,13 @@ _AS_GOOD_AS_REST = 0.05
 
 class CheckedPolicy:
     def __init__(self, source: Source, declared: Arm, speed: float) -> None:
-        self.source = source
+        self.source, self.speed = source, speed
         self.spec, task = source.contract.driven_section()
         self.arm = _slowed(_under(source.limits, source.contract.on_arm(declared), declared), speed)
         """With the limits in force."""
         self.task = task.model_copy(update={"duration": task.duration / speed})
-        self.goals, self.step = Goals(self.arm, task.box), ControlStep(self.spec, self.arm)
-        self.trained = TrainedRange(source.contract)
+        self.goals, self.step = Goals(self.arm, task), ControlStep(self.spec, self.arm)
+        self.trained, self.routes = TrainedRange(source.contract), Routes(self.arm)
 
 
 def _under(limits: frozenset[str], arm: Arm, declared: Arm) -> Arm:

@@ -2,26 +2,25 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from robopg.arm import Arm, ArmSource, load_arm
 from robopg.bus import Port, open_bus
 from robopg.clock import Clock, SystemClock
+from robopg.control.spec import GOAL
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.dry_run import DryRunBus
 from robopg.drive.excitation import Excitation
-from robopg.drive.jobs import Job
+from robopg.drive.feeds import Sighting, checked_reading
+from robopg.drive.jobs import Job, planned
 from robopg.drive.journal import Journal
 from robopg.drive.loop import Loop
 from robopg.drive.orders import Orders
@@ -42,14 +41,12 @@ from robopg.wire.credentials import credentials_for
 from robopg.wire.rpc.roles import Role
 from robopg.wire.rpc.site import Site
 
-_MOST_EPISODES = 100_000
-
 
 @dataclass(frozen=True)
 class Summary:
     episodes: int
     success_rate: float | None
-    """By the driver's own measurements. None with no episode, or in an excitation."""
+    """By the driver's own measurements. None with no episode, in an excitation, or if only the task's code can tell."""
     ticks: int
     missed_ticks: int
     late_replies: int
@@ -79,6 +76,7 @@ class Driver:
         dry_run: bool = False,
         excite: float | None = None,
         listen: str | None = None,
+        feeds: str | None = None,
         tls: str | Path | None = None,
         insecure: bool = False,
         metrics: str | None = None,
@@ -86,8 +84,9 @@ class Driver:
     ) -> None:
         """`speed` is the share of the speed limits to use; jobs get that much longer. `log` is a folder.
 
-        `server` may be several addresses, to fail over between. With `listen`, jobs are also taken over gRPC at that
-        address. `tls`, the folder of a driver's certificate, guards both. `metrics` is an address for Prometheus.
+        `server` may be several addresses, to fail over between. With `listen`, jobs and inputs are also taken over gRPC
+        at that address; `feeds` is the same, but only if the policy cannot do without. `tls`, the folder of a driver's
+        certificate, guards both ends. `metrics` is an address for Prometheus.
         `excite`, in place of a policy, is the seconds of a motion to record for `robopg fit`.
         """
         if not 0.01 <= speed <= 1:
@@ -115,15 +114,13 @@ class Driver:
             bus = stack.enter_context(closing(DryRunBus(bus, self._clock) if dry_run else bus))
             bus.connect()
             self._journal = journal = Journal(first.trained)
-            self._pilot = Pilot(first.spec, self._source.actions, journal.decision)
-            self._supervisor = Supervisor(
-                first.arm, declared, first.task, bus, self._pilot, self._orders, journal, self._clock, rollout
-            )
+            self._pilot = Pilot(first.step, self._source.actions, journal.decision)
+            self._supervisor = Supervisor(rollout, declared, bus, self._pilot, self._orders, journal, self._clock)
             self._loop = Loop(self._supervisor, self._pilot, journal, self._orders, self._clock, self.arm.tick)
             self.address: str | None = None
             """Where jobs are taken."""
             self.metrics_address: str | None = None
-            if listen is not None:
+            if (listen := listen or (feeds if first.spec.fed.keys() - {GOAL} else None)) is not None:
                 site = Site(credentials.listening_as(Role.DRIVER) if credentials else None, insecure)
                 self.address = stack.enter_context(taking_jobs(self, listen, site))
             if metrics is not None:
@@ -144,23 +141,34 @@ class Driver:
         """None before the first tick."""
         return self._loop.status
 
-    def plan(self, episodes: int | None = None, goals: Iterable[ArrayLike] = (), seed: int = 0) -> None:
+    @property
+    def inputs(self) -> list[str]:
+        """The names of those that the policy must be fed."""
+        return list(self._rollout.current.spec.fed)
+
+    def plan(self, episodes: int | None = None, goals: Iterable[ArrayLike] = (), seed: int = 0) -> list[Job]:
         """Queue episodes: to `goals` in turn, or else to goals that the task draws."""
         if self._excitation:
             if episodes is not None or list(goals) or seed < 0:
                 raise InputError("An excitation is one episode with no goal, and its seed is 0 or more.")
-            self._orders.jobs.episodes = deque([self._excitation.plan(seed)])
-            return
-        region = self._rollout.current.goals
-        points = [region.check(goal) for goal in goals]
-        count = (len(points) or 1) if episodes is None else episodes
-        if not 0 <= count <= _MOST_EPISODES or seed < 0:
-            raise InputError(f"episodes must be 0 to {_MOST_EPISODES:,} and seed 0 or more; got {count} and {seed}.")
-        planned = islice(cycle(points), count) if points else region.sample(count, np.random.default_rng(seed))[0]
-        self._orders.jobs.episodes.extend(planned)
+            self._orders.jobs.episodes.clear()
+            jobs = [Job(self._excitation.plan(seed), episode=True)]
+        else:
+            jobs = planned(self._rollout.current.goals, episodes, goals, seed)
+        self._orders.jobs.plan(jobs)
+        return jobs
+
+    def feed(self, name: str, value: ArrayLike, age: float = 0.0) -> None:
+        """Give the policy the latest reading of an input, which was true `age` seconds ago.
+
+        A point is x, y and z in the arm's base frame, m, and a pose goes on with a quaternion w, x, y, z.
+        """
+        current, now = self._rollout.current, self._clock.now()
+        values = checked_reading(current.spec, name, value, age)
+        self._orders.feeds.put(name, Sighting(current.goals.inside(values) if name == GOAL else values, now - age))
 
     def submit(self, goal: ArrayLike) -> Job:
-        """Queue a goal: x, y and z in the arm's base frame, m. One outside the trained region is an `InputError`."""
+        """Queue a goal: a point or a pose, as the task has it. One outside the trained region is an `InputError`."""
         if self._excitation:
             raise InputError("An excitation takes no goals.")
         return self._orders.jobs.submit(self._rollout.current.goals.check(goal))
@@ -212,9 +220,10 @@ class Driver:
                 recorder = Recorder(self._log, arm=self.arm, contract=contract, digest=digest, clock=self._clock)
                 journal.recorder = self._resources.enter_context(recorder)
             self._loop.run()
+        judged = self._rollout.current.task.judged and not self._excitation
         self.summary = Summary(
             episodes=journal.episodes,
-            success_rate=journal.reached / journal.episodes if journal.episodes and not self._excitation else None,
+            success_rate=journal.reached / journal.episodes if journal.episodes and judged else None,
             ticks=journal.ticks,
             missed_ticks=journal.missed_ticks,
             late_replies=self._pilot.late_replies,

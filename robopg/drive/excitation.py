@@ -1,5 +1,7 @@
 """A motion that shows an arm's dynamics, for `robopg fit`. It is an action source, so the envelope guards all of it."""
 
+from functools import partial
+
 import numpy as np
 
 from robopg import __version__
@@ -9,16 +11,16 @@ from robopg.arrays import Floats
 from robopg.control.channels import JointSpeedChannel
 from robopg.control.envelope import Envelope
 from robopg.control.goals import Goals
-from robopg.control.spec import GOAL, ControlSpec, NamedInput, Timing
+from robopg.control.spec import GOAL, POLICY_RATE, ControlSpec, NamedInput, Timing
 from robopg.control.state import ArmState
 from robopg.control.task import TaskSpec
 from robopg.control.terms import Term
+from robopg.drive.routes import clear
 from robopg.errors import InputError
 from robopg.policy import Contract, Origin
 from robopg.policy.contract import EXCITATION
 from robopg.wire.stream import Answer
 
-_RATE = 50
 _LEG = 2.0
 """Time for each pose, s."""
 _PACES = (0.15, 0.6)
@@ -38,13 +40,14 @@ class Excitation:
         """`speed` is the driver's share of the speed limits."""
         if not 10 <= seconds <= 600:
             raise InputError(f"An excitation lasts 10 to 600 s; got {seconds:g}.")
-        period, self._limit, self._home = max(2, int(arm.rate // _RATE)), arm.column("limits.speed"), arm.column("home")
+        self._limit, self._home = arm.column("limits.speed"), arm.column("home")
+        self._channel = JointSpeedChannel(scale=tuple(self._limit))
         control = ControlSpec(
-            arm=arm,
+            arm=arm.touching(False),
             inputs={GOAL: NamedInput()},
             observation=(Term.of("joint_position", arm),),
-            action=JointSpeedChannel(scale=tuple(self._limit)),
-            timing=Timing(period=period, delay=period),
+            action=self._channel,
+            timing=Timing.at(POLICY_RATE, arm),
         )
         self.contract = Contract(
             observation_size=len(arm.joints),
@@ -53,8 +56,8 @@ class Excitation:
             task=TaskSpec(box=arm.goal_box, duration=seconds * speed),  # the driver gives a slowed task more time
             origin=Origin(robopg=__version__, algorithm=EXCITATION, seed=0, steps=0),
         )
-        self._arm, self._speed, self._seconds = arm, speed, seconds
-        self._period, self._channel = control.period, control.action
+        self._arm, self._speed, self._seconds = control.arm, speed, seconds
+        self._period = control.period
         self._answers: dict[int, Answer] = {}
 
     def plan(self, seed: int) -> Floats:
@@ -90,16 +93,11 @@ class Excitation:
 
 def _route(arm: Arm, count: int, rng: np.random.Generator) -> Floats:
     """Each pose can be reached in a straight line from the one before, and from home."""
-    room, home = Envelope(arm).room, arm.column("home")
-    least = np.minimum(room(home), 0)
-
-    def clear(start: Floats, end: Floats) -> bool:
-        return bool((room(np.linspace(start, end, 50)) >= least).all())
-
-    poses = np.array([pose for pose in Goals(arm, arm.goal_box).sample(_CANDIDATES, rng)[1] if clear(home, pose)])
+    free, home = partial(clear, Envelope(arm)), arm.column("home")
+    poses = np.array([pose for pose in Goals(arm, arm.goal_box).sample(_CANDIDATES, rng)[1] if free(home, pose)])
     if not len(poses):
         raise InputError(f"{arm.name} has no clear, straight way from home into its goal_box.")
     route = [home]
     for _ in range(count):
-        route.append(next((pose for pose in rng.permutation(poses) if clear(route[-1], pose)), home))
+        route.append(next((pose for pose in rng.permutation(poses) if free(route[-1], pose)), home))
     return np.array(route[1:])

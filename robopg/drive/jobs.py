@@ -2,17 +2,25 @@
 
 import threading
 from collections import deque
+from collections.abc import Iterable
 from enum import StrEnum
+from itertools import cycle, islice
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from robopg.arrays import Floats
-from robopg.errors import RobopgError
+from robopg.control.goals import Course, Goals
+from robopg.errors import InputError, RobopgError
 
-_MOST_WAITING = 1000
+_MOST_WAITING, _MOST_EPISODES, _AT_ONCE = 1000, 100_000, 2000
 
 
 class Outcome(StrEnum):
     REACHED = "reached"
     TIMED_OUT = "timed out"
+    FINISHED = "finished"
+    """It has had its time, and only the task's own code could tell whether it succeeded."""
     CANCELLED = "cancelled"
     FAULT = "fault"
 
@@ -20,11 +28,19 @@ class Outcome(StrEnum):
 class Job:
     """One goal. An episode runs for its whole time and is judged at its end; any other job ends once it has arrived."""
 
-    def __init__(self, goal: Floats, *, episode: bool = False) -> None:
-        self.goal, self.episode = goal, episode
+    def __init__(
+        self,
+        goal: Floats,
+        *,
+        episode: bool = False,
+        course: Course | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> None:
+        """A drawn goal may have a `course` to move along, or an `rng` to draw again with if the part lies on it."""
+        self.goal, self.episode, self.course, self.rng = goal, episode, course, rng
         self.outcome: Outcome | None = None
         self.distance: float | None = None
-        """From the measured tool point to the goal at the end, m. None if the job never started."""
+        """From the measured tool point, or the part, to the goal at the end, m. None if the job never started."""
         self.cause = ""
         """Of a fault or a cancellation."""
         self.cancelled = False
@@ -46,11 +62,30 @@ class Job:
         self._done.set()
 
 
+def planned(region: Goals, episodes: int | None, goals: Iterable[ArrayLike], seed: int) -> list[Job]:
+    points = [region.check(goal) for goal in goals]
+    count = (len(points) or 1) if episodes is None else episodes
+    if not 0 <= count <= _MOST_EPISODES or seed < 0:
+        raise InputError(f"episodes must be 0 to {_MOST_EPISODES:,} and seed 0 or more; got {count} and {seed}.")
+    if points or not count:
+        return [Job(point, episode=True) for point in islice(cycle(points), count)]
+    jobs, rng = [], np.random.default_rng(seed)
+    for first in range(0, count, _AT_ONCE):
+        size = min(count - first, _AT_ONCE)
+        if not region.task.goal_speed:
+            jobs += [Job(goal, episode=True, rng=rng) for goal in region.draw(size, rng)]
+            continue
+        for parts in zip(*region.courses(size, rng), strict=True):
+            course = Course(*(part[None] for part in parts))
+            jobs.append(Job(course.at(np.zeros(1))[0, 0], episode=True, course=course))
+    return jobs
+
+
 class Jobs:
     """First in, first out, from any thread. Submitted jobs go before the planned episodes."""
 
     def __init__(self) -> None:
-        self.episodes: deque[Floats] = deque()
+        self.episodes: deque[Job] = deque()
         self._waiting: deque[Job] = deque()
         self._refusal: tuple[Outcome, str] | None = None
         self._taken: Job | None = None
@@ -67,6 +102,12 @@ class Jobs:
                 self._waiting.append(job)
         return job
 
+    def plan(self, episodes: list[Job]) -> None:
+        with self._lock:
+            self.episodes.extend(episodes)
+            if self._refusal:
+                self._drop(*self._refusal)
+
     def pending(self) -> bool:
         with self._lock:
             return bool(self._waiting or self.episodes)
@@ -79,7 +120,7 @@ class Jobs:
             if self._waiting:
                 self._taken = self._waiting.popleft()
             elif self.episodes:
-                self._taken = Job(self.episodes.popleft(), episode=True)
+                self._taken = self.episodes.popleft()
             return self._taken
 
     def cancel(self) -> None:
@@ -99,6 +140,6 @@ class Jobs:
             self._refusal = None
 
     def _drop(self, outcome: Outcome, cause: str) -> None:
-        self.episodes.clear()
-        while self._waiting:
-            self._waiting.popleft().finish(outcome, cause=cause)
+        for jobs in self._waiting, self.episodes:
+            while jobs:
+                jobs.popleft().finish(outcome, cause=cause)

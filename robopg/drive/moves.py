@@ -1,17 +1,15 @@
 """The motions that the driver makes by itself, without a policy."""
 
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 
-from robopg.arm import Arm
 from robopg.arrays import Floats
 from robopg.drive.motion import Motion
 from robopg.errors import RobopgError
 
 _GENTLE_SPEED, _GENTLE_BRAKING, _FINAL_APPROACH = 0.4, 0.2, 10.0
 _THERE = 1e-3
-_ROUTE_SAMPLES = 100
 _STUCK = 1.0
 
 
@@ -20,10 +18,11 @@ class Barred(RobopgError):
 
 
 class Move:
-    """Gentle, straight lines through joint space, along the first of some routes that is clear."""
+    """Gentle, straight lines through joint space."""
 
-    def __init__(self, name: str, *routes: list[Floats]) -> None:
-        self._name, self._routes = name, routes
+    def __init__(self, name: str, route: Callable[[Floats], list[Floats] | None]) -> None:
+        """`route` gives the poses to go through from where the arm has come to rest, if there is a clear way."""
+        self._name, self._route = name, route
         self._left: list[Floats] | None = None
         self._stuck = 0.0
 
@@ -32,7 +31,11 @@ class Move:
         if self._left is None:
             if not motion.at_rest:
                 return motion.still
-            self._left = self._clear_route(motion)
+            self._left = self._route(motion.command.position[0])
+            if self._left is None:
+                raise Barred(
+                    f"No straight way to the {self._name} pose is clear of the floor, the keep-outs and the arm."
+                )
         while self._left:
             gap = self._left[0] - motion.command.position[0]
             if np.abs(gap).max() >= _THERE:
@@ -50,16 +53,3 @@ class Move:
         size = np.maximum(np.abs(gap), 1e-9)
         speed = np.minimum(_GENTLE_SPEED * envelope.speed, np.sqrt(2 * _GENTLE_BRAKING * envelope.acceleration * size))
         return gap * min(_FINAL_APPROACH, float((speed / size).min()))
-
-    def _clear_route(self, motion: Motion) -> list[Floats]:
-        """Clear means that it keeps the clearance, or at least no less room than there is now."""
-        start, room = motion.command.position[0], motion.envelope.room
-        least = np.minimum(room(start), 0) - 1e-6
-        for poses in self._routes:
-            if all((room(np.linspace(a, b, _ROUTE_SAMPLES)) >= least).all() for a, b in pairwise([start, *poses])):
-                return list(poses)
-        raise Barred(f"No straight way to the {self._name} pose is clear of the floor, the keep-outs and the arm.")
-
-
-def rest_pose(arm: Arm) -> Floats:
-    return np.clip(arm.column("rest"), *map(arm.column, ("limits.lowest_command", "limits.highest_command")))

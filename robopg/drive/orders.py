@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from robopg.drive.feeds import Feeds
 from robopg.drive.jobs import Jobs
 
 
 @dataclass
 class Orders:
     jobs: Jobs = field(default_factory=Jobs)
+    feeds: Feeds = field(default_factory=Feeds)
     wait: bool = False
     """With no job, hold rather than park; after a fault, stay for a reset rather than leave."""
     grip: float | None = None

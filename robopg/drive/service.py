@@ -64,7 +64,12 @@ def _service(driver: "Driver") -> Services:
             raise InputError("opening is missing.")
         driver.grip(request.opening)
 
+    async def feed(request: messages.FeedRequest, _: Peer) -> messages.FeedReply:
+        driver.feed(request.name, request.value[:], request.age)
+        return messages.FeedReply()
+
     methods = {
+        "Feed": awaited(feed, messages.FeedRequest),
         "Reach": awaited(reach, messages.ReachRequest),
         "Grip": awaited(order(grip), messages.GripRequest),
         "Cancel": awaited(order(lambda _: driver.cancel()), messages.DriverRequest),

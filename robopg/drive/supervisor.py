@@ -2,26 +2,26 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from robopg.arm import Arm
-from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats
 from robopg.bus import Bus, BusError
 from robopg.clock import Clock
 from robopg.control.envelope import STALE_TICKS
-from robopg.control.task import TaskSpec
 from robopg.drive.attempt import Attempt
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.jobs import Outcome
 from robopg.drive.journal import Journal
 from robopg.drive.line import Line
 from robopg.drive.motion import Motion
-from robopg.drive.moves import Barred, Move, rest_pose
+from robopg.drive.moves import Barred, Move
 from robopg.drive.orders import Orders
 from robopg.drive.pilot import PATIENCE, Pilot
 from robopg.drive.rollout import Rollout
+from robopg.drive.routes import straight
 from robopg.drive.states import TRANSITIONS, State
 from robopg.drive.watch import Watch, out_of_range
 from robopg.errors import RobopgError
@@ -36,21 +36,18 @@ class Supervisor:
 
     def __init__(
         self,
-        arm: Arm,
+        rollout: Rollout,
         declared: Arm,
-        task: TaskSpec,
         bus: Bus,
         pilot: Pilot,
         orders: Orders,
         journal: Journal,
         clock: Clock,
-        rollout: Rollout | None = None,
     ) -> None:
-        """`arm` has the limits in force, and `declared` the arm file's own."""
-        self._arm, self._declared, self._task, self._bus, self._pilot = arm, declared, task, bus, pilot
+        """`declared` has the arm file's own limits."""
+        self._rollout, self._declared, self._bus, self._pilot = rollout, declared, bus, pilot
         self._jobs, self._orders, self._journal, self._clock = orders.jobs, orders, journal, clock
-        self._kinematics, self._home, self._rest = Kinematics(arm), arm.column("home"), rest_pose(arm)
-        self._rollout = rollout
+        self._policy, self._arm = rollout.current, rollout.current.arm
         self.state, self.cause = State.OFF, ""
         self.fault: str | None = None
         self.attempt: Attempt | None = None
@@ -167,7 +164,7 @@ class Supervisor:
     def _homing(self) -> Floats | None:
         if self._orders.cancel:
             self._enter(State.WAITING, "Cancelled.")
-        elif (velocity := self._follow(Move("home", [self._home]))) is not None:
+        elif (velocity := self._follow(Move("home", self._policy.routes.home))) is not None:
             return velocity
         else:
             self._homed = True
@@ -183,9 +180,7 @@ class Supervisor:
             if not self._homed:
                 self._enter(State.HOMING, "Moving to the home pose.")
             elif job := self._jobs.take():
-                if not self._task.box.contains(job.goal):
-                    job.cancel("The goal is outside the region that the policy's new version was trained on.")
-                self.attempt = Attempt(job, self._task, self._kinematics, self._now, self._arm.tick)
+                self.attempt = Attempt(job, self._policy, self._orders.feeds, self._now)
                 self._enter(State.RUNNING, "Going to {:.3f}, {:.3f}, {:.3f}.".format(*job.goal))
                 return self._running()
             return None
@@ -197,8 +192,7 @@ class Supervisor:
 
     def _up_to_date(self) -> bool:
         """Whether an episode may start. A new version of the policy is taken first, with the arm at rest."""
-        if (rollout := self._rollout) is None:
-            return True
+        rollout = self._rollout
         waiting, due = rollout.waiting(), rollout.due()
         if not (waiting or due):
             return True
@@ -208,7 +202,7 @@ class Supervisor:
         return False
 
     def _adopt(self, checked: CheckedPolicy) -> None:
-        self._arm, self._task, self._rest = checked.arm, checked.task, rest_pose(checked.arm)
+        self._policy, self._arm = checked, checked.arm
         self.motion.envelope, self._watch = checked.step.envelope, Watch(checked.arm, self.line.reading)
         self._pilot.follow(checked.step)
         self._journal.new_policy(self._now, checked)
@@ -225,13 +219,16 @@ class Supervisor:
         velocity = None
         if heard:
             episode = self._journal.episode_in_log
-            velocity = pilot.steer(self._now, self.motion, line.reading, line.age, attempt.job.goal, episode)
+            velocity = pilot.steer(self._now, self.motion, line.reading, line.age, attempt, episode)
+            if pilot.opening is not None:
+                self._orders.grip = pilot.opening
         else:
             pilot.restart()
         if pilot.failing_since is not None and self._now - pilot.failing_since >= PATIENCE:
             self.trip(f"No usable action for {PATIENCE:g} s. {pilot.failure}")
             return None
-        gap = "The measurement is stale, or was." if not heard else pilot.failing_since is not None and pilot.failure
+        gap = pilot.holding or (pilot.failing_since is not None and pilot.failure)
+        gap = gap if heard else "The measurement is stale, or was."
         if bool(gap) != (self.state is State.PAUSED):
             self._enter(State.PAUSED if gap else State.RUNNING, gap or "The gap has closed.")
         return velocity
@@ -253,7 +250,7 @@ class Supervisor:
         return self._relieve()
 
     def _parking(self) -> Floats | None:
-        velocity = self._follow(Move("rest", [self._rest], [self._home, self._rest]))
+        velocity = self._follow(Move("rest", self._policy.routes.rest))
         if velocity is None and self.line.fresh:
             if self._arm.bus and self._arm.bus.stay_on:
                 self._enter(State.STOPPING, "Torque stays on: the arm would not stay put here without it.")
@@ -277,7 +274,7 @@ class Supervisor:
         if self._move or self.motion.at_rest:
             with suppress(Barred):
                 relief = self._watch.relief(self.line.reading, self.motion.command, self.line.fresh)
-                return self._follow(Move("relief", [relief]))
+                return self._follow(Move("relief", partial(straight, self.motion.envelope, relief)))
         return None
 
     def _bide(self) -> None:

@@ -1,4 +1,7 @@
-"""Whether the true arm touches the floor, a keep-out or itself, by MuJoCo's own collision detection."""
+"""Whether the true arm touches the floor, a keep-out or itself, by MuJoCo's own collision detection.
+
+A hand may touch its table, but not hard.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -10,6 +13,7 @@ from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.emulate.record import Sample
 from robopg.simulate.model import arm_spec, compiled
+from robopg.simulate.scene import box_shape, capsule_shape
 
 _SHAPE = mujoco.mjtGeom
 
@@ -19,7 +23,7 @@ def shaped_model(arm: Arm, grown: float = 0.0) -> mujoco.MjModel:
 
     A geom's name is its owner's, a space, and a number.
     """
-    spec, space = arm_spec(arm, arm.tick), arm.workspace
+    spec, space = arm_spec(arm, arm.tick), arm.surroundings
     spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
     shapes: list[tuple[str, int | None, str]] = []
 
@@ -31,21 +35,11 @@ def shaped_model(arm: Arm, grown: float = 0.0) -> mujoco.MjModel:
     if space.floor is not None:
         add(FLOOR, None, type=_SHAPE.mjGEOM_PLANE, pos=[0, 0, space.floor], size=[0, 0, 1])
     for name, box in space.keep_out.items():
-        add(
-            name,
-            None,
-            type=_SHAPE.mjGEOM_BOX,
-            pos=np.add(box.low, box.high) / 2,
-            size=np.subtract(box.high, box.low) / 2,
-        )
+        add(name, None, **box_shape(box))
     links = {BASE: space.base} | {name: joint.link.capsules for name, joint in arm.joints.items()}
     for link, (name, capsules) in enumerate(links.items(), -1):
         for capsule in capsules:
-            size = [capsule.radius, 0, 0]
-            if np.allclose(capsule.start, capsule.end, rtol=0, atol=1e-5):
-                add(name, link, type=_SHAPE.mjGEOM_SPHERE, pos=capsule.start, size=size)
-            else:
-                add(name, link, type=_SHAPE.mjGEOM_CAPSULE, fromto=[*capsule.start, *capsule.end], size=size)
+            add(name, link, **capsule_shape(capsule))
     for (owner, inner, first), (other, outer, second) in combinations(shapes, 2):
         apart = outer is not None and outer > (-1 if inner is None else inner + 1)
         if apart and space.checks(owner, other):
@@ -58,7 +52,7 @@ def shaped_model(arm: Arm, grown: float = 0.0) -> mujoco.MjModel:
 
 class ContactRules:
     def __init__(self, arm: Arm) -> None:
-        self._model, self._box = shaped_model(arm), arm.workspace.box
+        self._model, self._box, self._table = shaped_model(arm.touching()), arm.workspace.box, arm.table
         self._data, self._last = mujoco.MjData(self._model), len(arm.joints) - 1
 
     def check(self, sample: Sample) -> Iterator[tuple[int, str, str]]:
@@ -73,5 +67,7 @@ class ContactRules:
             other, own = sorted(contact.geom)
             touched = model.geom(other).name.rpartition(" ")[0]
             yield model.geom_bodyid[own] - 1, "contact", f"its link was {-1000 * contact.dist:.0f} mm into {touched}"
+        if self._table and sample.force > self._table.force:
+            yield self._last, "force", f"the hand met {sample.force:.0f} N, over the table's {self._table.force:g}"
         if self._box and not self._box.contains(data.site_xpos[0]):
             yield self._last, "workspace", f"the tool was outside its box, at {np.round(sample.tool, 3).tolist()}"

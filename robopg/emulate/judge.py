@@ -12,6 +12,7 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.arrays import Floats
 from robopg.bus.axis import GRIPPER
+from robopg.control.goals import Course
 from robopg.control.task import TaskSpec
 from robopg.emulate.command_rules import CommandRules
 from robopg.emulate.contact_rules import ContactRules
@@ -96,14 +97,24 @@ def judge(record: Record, arm: Arm) -> Verdict:
     return witness.verdict()
 
 
-def reached(record: Record, task: TaskSpec, goal: Floats, end_time: float) -> bool:
-    """Whether the true arm was at `goal` and at rest for the task's last `rest_time` before `end_time`.
+def reached(record: Record, task: TaskSpec, goal: Floats | Course, end_time: float) -> bool:
+    """Whether the true arm, or the part, met the task at `goal` over its last `rest_time` before `end_time`.
 
-    False if the record does not cover that time.
+    A course began the task's `duration` before that. False if the record does not cover the time.
     """
+    judged = judged_span(record, task, goal, end_time)
+    return judged is not None and bool(task.met(*judged))
+
+
+def judged_span(
+    record: Record, task: TaskSpec, goal: Floats | Course, end_time: float
+) -> tuple[Floats, Floats, Floats] | None:
+    """The subject, the goal and the joints' velocity, with a row for each sample."""
     first = np.searchsorted(record.time, end_time - task.rest_time + 1e-9) - 1
     last = np.searchsorted(record.time, end_time - 1e-9)
     if first < 0 or last == len(record.time):
-        return False
-    window = slice(first, last + 1)
-    return bool(task.arrived(np.linalg.norm(record.tool[window] - goal, axis=1), record.velocity[window]).all())
+        return None
+    span = slice(first, last + 1)
+    subject = record.part[span] if task.subject == "part" else np.hstack([record.tool[span], record.turn[span]])
+    goals = goal.at(record.time[span] - end_time + task.duration)[0] if isinstance(goal, Course) else np.asarray(goal)
+    return subject, goals, record.velocity[span]

@@ -1,12 +1,16 @@
 """The emulator on an injected clock and port: as fast as the processor allows, and the same on every run."""
 
-from robopg.arm import ArmSource, load_arm
+from collections.abc import Callable
+
+from robopg.arm import ArmSource, Camera, load_arm
 from robopg.arrays import Floats
 from robopg.bus import BusError
+from robopg.control.spec import PART
+from robopg.emulate.camera import PLAIN, PartCamera
 from robopg.emulate.core import Emulator
 from robopg.emulate.faults import Fault
 from robopg.emulate.physics import EXACT, Mismatch
-from robopg.emulate.record import Record, Recorder
+from robopg.emulate.record import Record, Recorder, Witness
 
 
 class Lockstep:
@@ -18,12 +22,21 @@ class Lockstep:
     def __init__(self, arm: ArmSource, mismatch: Mismatch = EXACT, seed: int = 0, pose: Floats | None = None) -> None:
         self.arm = load_arm(arm)
         self._recorder = Recorder(len(self.arm.joints))
-        self._emulator = emulator = Emulator(self.arm, mismatch, seed, pose, 0.0, [self._recorder])
+        self._seed, self._witnesses = seed, list[Witness]([self._recorder])
+        self._emulator = emulator = Emulator(self.arm, mismatch, seed, pose, 0.0, self._witnesses)
         self.physics, self.device = emulator.physics, emulator.device
         self.clock = self.port = _Coupling(emulator)
 
     def inject(self, fault: Fault | str) -> None:
         self._emulator.inject(fault)
+
+    def film(self, feed: Callable[[str, Floats, float], None], camera: Camera = PLAIN) -> None:
+        """From now on, a camera gives the part's pose to `feed`, which is a driver's."""
+
+        def deliver(pose: Floats, taken: float) -> None:
+            feed(PART, pose, max(0.0, self.clock.now() - taken))
+
+        self._witnesses.append(PartCamera(self.arm, camera, deliver, self._seed))
 
     def record(self) -> Record:
         """All that has happened so far."""

@@ -11,12 +11,14 @@ from pydantic import Field
 
 from robopg.arm import Arm
 from robopg.arrays import Floats
-from robopg.emulate.fingers import Fingers
-from robopg.emulate.record import Event, Kind, Sample, Target, Witness
+from robopg.emulate.fingers import Fingers, GraspingFingers
+from robopg.emulate.record import NO_PART, Event, Kind, Sample, Target, Witness
 from robopg.emulate.shortfall import Shortfall
+from robopg.emulate.tabletop import Tabletop
 from robopg.errors import InputError
 from robopg.settings import Settings
-from robopg.simulate.model import build_model
+from robopg.simulate.model import arm_spec, compiled
+from robopg.simulate.scene import add_scene, has_fingers
 
 STEP = 0.001
 _STEPS_A_SAMPLE = 4
@@ -66,24 +68,29 @@ class Physics:
     def __init__(
         self, arm: Arm, mismatch: Mismatch, seed: int, pose: Floats | None, start: float, witnesses: Sequence[Witness]
     ) -> None:
-        count = len(arm.joints)
-        self.model = build_model(arm, STEP)
-        self.model.body_mass[:] *= mismatch.mass
-        self.model.body_inertia[:] *= mismatch.mass
+        count, spec = len(arm.joints), arm_spec(arm, STEP)
+        if arm.table:
+            add_scene(spec, arm, fingers=True)
+        self.model = compiled(spec)
+        self.model.body_mass[: count + 1] *= mismatch.mass
+        self.model.body_inertia[: count + 1] *= mismatch.mass
         self.model.dof_frictionloss[:] *= mismatch.friction
         self.data = mujoco.MjData(self.model)
         mujoco.mj_setConst(self.model, self.data)
-        self.position: Floats = self.data.qpos
-        self.velocity: Floats = self.data.qvel
-        self.torque: Floats = self.data.actuator_force
+        self.position: Floats = self.data.qpos[:count]
+        self.velocity: Floats = self.data.qvel[:count]
+        self.torque: Floats = self.data.actuator_force[:count]
         self.position[:] = arm.column("rest") if pose is None else _checked(arm, pose)
         self.enabled, self.time = [False] * count, start
         self.fingers = Fingers(arm.gripper) if arm.gripper else None
+        if has_fingers(arm):
+            self.fingers = GraspingFingers(arm, self.model, self.data)
+        self.tabletop = Tabletop(arm, self.model, self.data, seed) if arm.table else None
         self.conditions = [Condition()] * (count + bool(arm.gripper))
         self.meant, self.tapped = [False] * count, False
         """Whether the host means each joint to hold, and whether a twin of the device is telling that."""
         self._count, self._most_torque = count, arm.column("limits.torque").tolist()
-        self._stops = self.model.jnt_range.tolist() + ([self.fingers.stops] if self.fingers else [])
+        self._stops = self.model.jnt_range[:count].tolist() + ([self.fingers.stops] if self.fingers else [])
         self._frozen: dict[int, float] = {}
         self._bias, self._control = self.model.actuator_biasprm, self.data.ctrl
         self._bias[:], self._torque_range = 0, self.model.actuator_forcerange
@@ -169,6 +176,8 @@ class Physics:
             mujoco.mj_step(self.model, self.data)
         if self.fingers:
             self.fingers.step(STEP)
+        if self.tabletop:
+            self.tabletop.step()
         self._steps += 1
         self.time = self._start + self._steps * STEP
 
@@ -178,7 +187,9 @@ class Physics:
         motion = self.position.tolist(), self.velocity.tolist(), self.torque.tolist()
         motors = self._kp.copy(), self.enabled.copy(), self.meant.copy()
         gripper = [self.fingers.position, self.fingers.torque] if self.fingers else [0.0, 0.0]
-        sample = Sample(self.time, *motion, *motors, self.tool.tolist(), gripper)
+        tool, top = self.tool.tolist(), self.tabletop
+        part, force = (top.part.tolist(), top.force) if top else (NO_PART, 0.0)
+        sample = Sample(self.time, *motion, *motors, tool, gripper, self.data.xquat[self._count].tolist(), part, force)
         for witness in self._witnesses:
             witness.moved(sample)
 

@@ -4,11 +4,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from robopg.arm import ArmSource, load_arm
+from robopg.arm import ArmSource, Camera, load_arm
 from robopg.arrays import Floats
+from robopg.emulate.camera import PLAIN, PartCamera, feeding
 from robopg.emulate.core import Emulator
 from robopg.emulate.faults import Fault
 from robopg.emulate.judge import Judge, Verdict
@@ -31,10 +32,18 @@ def emulate(
     record: Path | None = None,
     seed: int = 0,
     pose: Floats | None = None,
+    feed: str | None = None,
+    camera: Camera = PLAIN,
+    tls: str | Path | None = None,
+    shuffle: threading.Event | None = None,
     ready: Callable[[], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Verdict:
-    """Be the arm on a serial port at `link`, until `stop` is set or Ctrl-C. `ready` is called once it can be opened."""
+    """Be the arm on a serial port at `link`, until `stop` is set or Ctrl-C. `ready` is called once it can be opened.
+
+    A `camera` gives the part's pose to the driver at the address `feed`, with the certificate in the folder `tls`.
+    Each time that `shuffle` is set, the part is put down somewhere else.
+    """
     arm, stop = load_arm(arm), stop or threading.Event()
     judge, recorder = Judge(arm), Recorder(len(arm.joints))
     witnesses: list[Witness] = [judge, recorder] if record else [judge]
@@ -44,13 +53,15 @@ def emulate(
     if record:
         _check_free(record)
     assert arm.bus
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), feeding(feed, tls) if feed else nullcontext() as deliver:
+        if deliver:
+            witnesses.append(PartCamera(arm, camera, deliver, seed))
         while not stop.is_set():
             with linked_terminal(link) as terminal:
                 if ready:
                     ready()
                 ready = None
-                _serve(emulator, terminal, arm.bus.baud, stop)
+                _serve(emulator, terminal, arm.bus.baud, stop, shuffle if arm.part else None)
             while emulator.line.unplugged and not stop.wait(_IDLE_WAIT):
                 emulator.advance(time.monotonic())
     emulator.physics.sample()
@@ -59,10 +70,15 @@ def emulate(
     return judge.verdict()
 
 
-def _serve(emulator: Emulator, terminal: Terminal, usual_baud: int, stop: threading.Event) -> None:
+def _serve(
+    emulator: Emulator, terminal: Terminal, usual_baud: int, stop: threading.Event, shuffle: threading.Event | None
+) -> None:
     """Until stopped or unplugged."""
     baud = -1
     while not (stop.is_set() or emulator.line.unplugged):
+        if shuffle and shuffle.is_set() and emulator.physics.tabletop:
+            shuffle.clear()
+            emulator.physics.tabletop.put_part()
         # The physics catches up when there is something to do, rather than waking the process for every step.
         wait = STEP if emulator.device.busy else _IDLE_WAIT
         data = terminal.read(emulator.physics.time + wait - time.monotonic())

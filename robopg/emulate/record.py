@@ -7,8 +7,9 @@ import zlib
 from array import array
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 from robopg.arrays import Bools, Floats
 from robopg.errors import InputError
 from robopg.files import read_file, write_file
+
+NO_PART = [0.0] * 7
 
 
 class Kind(IntEnum):
@@ -61,6 +64,9 @@ class Sample(NamedTuple):
     meant: list[bool]
     tool: list[float]
     gripper: list[float]
+    turn: list[float]
+    part: list[float]
+    force: float
 
 
 class Witness(Protocol):
@@ -90,6 +96,12 @@ class Record:
     """(samples, 3), m."""
     gripper: Floats
     """(samples, 2): its position and torque; zeros if there is none."""
+    turn: Floats
+    """(samples, 4): the last link's orientation."""
+    part: Floats
+    """(samples, 7): its pose; zeros if there is none."""
+    force: Floats
+    """(samples,): on the hand, N."""
     events: NDArray[np.void]
     """A row for each `Event`, with the fields of its `Target` laid out beside the others."""
 
@@ -120,7 +132,9 @@ def read_record(path: Path) -> Record:
     data = io.BytesIO(read_file(path, most_bytes=2**31))
     try:
         with np.lib.npyio.NpzFile(data, allow_pickle=False) as arrays:
-            return Record(**{field.name: arrays[field.name] for field in fields(Record)})
+            stored, count = dict(arrays), len(arrays["time"])
+        absent: dict[str, Any] = {"turn": np.zeros((count, 4)), "part": np.zeros((count, 7)), "force": np.zeros(count)}
+        return Record(**{field.name: (absent | stored)[field.name] for field in fields(Record)})
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: not an emulator's record, or a damaged one.") from error
 
@@ -135,12 +149,12 @@ class Recorder:
         self._events.extend(event[:-1] + event.target)
 
     def moved(self, sample: Sample) -> None:
-        time, position, velocity, torque, kp, enabled, meant, tool, gripper = sample
-        self._samples.fromlist([time, *position, *velocity, *torque, *kp, *enabled, *meant, *tool, *gripper])
+        self._samples.fromlist([sample.time, *chain.from_iterable(sample[1:-1]), sample.force])
 
     def record(self) -> Record:
-        table = np.array(self._samples).reshape(-1, 6 * self._joints + 6)
-        position, velocity, torque, kp, enabled, meant = np.split(table[:, 1:-5], 6, axis=1)
-        events = np.array(self._events).view(_EVENT)
-        tool, gripper = table[:, -5:-2], table[:, -2:]
-        return Record(table[:, 0], position, velocity, torque, kp, enabled > 0, meant > 0, tool, gripper, events)
+        ends = np.cumsum([1, *[self._joints] * 6, 3, 2, 4, 7, 1])
+        table = np.array(self._samples).reshape(-1, ends[-1])
+        time, position, velocity, torque, kp, enabled, meant, *others, force = np.split(table, ends[:-1], axis=1)
+        (tool, gripper, turn, part), events = others, np.array(self._events).view(_EVENT)
+        motors = kp, enabled > 0, meant > 0
+        return Record(time[:, 0], position, velocity, torque, *motors, tool, gripper, turn, part, force[:, 0], events)

@@ -9,16 +9,14 @@ import numpy as np
 from robopg.arm import Arm
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats, Integers
+from robopg.control.channels import JointSpeedChannel
 from robopg.control.envelope import Envelope
 from robopg.control.spec import GOAL, ControlSpec
 from robopg.control.state import ArmState, Command, Input
 from robopg.errors import InputError
 from robopg.logs import Log, Recording, Signal, Trace
-from robopg.logs.container import McapFile
-from robopg.logs.layout import TOPICS
 from robopg.offline.audit import commands_are_states
 from robopg.offline.clips import sampled, unpaused
-from robopg.wire.generated.log_pb2 import LogSetup
 
 HINDSIGHT = 1.0
 """With no goal in the log, the goal is where the tool was this much later, s."""
@@ -43,14 +41,6 @@ class Situations(NamedTuple):
         return self._replace(time=self.time[rows], states=chosen, actions=actions)
 
 
-def is_drive_log(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return next(McapFile(file, path).messages(), ("",))[0] == TOPICS[LogSetup]
-    except (OSError, InputError):  # whichever reader takes the file will say what is wrong with it
-        return False
-
-
 def of_drive(log: Log) -> Situations:
     """The very requests, where a finite answer came in time."""
     decisions = log.decisions
@@ -68,6 +58,9 @@ def of_drive(log: Log) -> Situations:
 def of_recording(recording: Recording, spec: ControlSpec, arm: Arm, notes: list[str]) -> Iterator[Situations]:
     """One for each episode, at the policy's rate. The logged action is the one that gives the commands' speed."""
     real = not commands_are_states(recording)
+    channel = spec.action if isinstance(spec.action, JointSpeedChannel) and spec.gripper != "action" else None
+    if channel is None:
+        notes.append("The policy's actions are not joint speeds, so only a drive's log has any to compare with.")
     if not all(GOAL in each.inputs for each in recording.episodes):
         notes.append(f"{recording.path} has no goal, so the goal is where the tool was {HINDSIGHT:g} s later.")
     for episode in recording.episodes:
@@ -93,7 +86,7 @@ def of_recording(recording: Recording, spec: ControlSpec, arm: Arm, notes: list[
         position, age = episode.position.at(time), np.full(len(time), arm.tick)
         moved = episode.position.at(time + spec.period / 2) - episode.position.at(time - spec.period / 2)
         states = ArmState(position, moved / spec.period, age, command, _inputs(episode, time, spec))
-        actions = spec.action.action_for((after - now) / spec.period) if commanded else None
+        actions = channel.action_for((after - now) / spec.period) if commanded and channel else None
         yield Situations(recording.path, arm, time, states, actions)
 
 

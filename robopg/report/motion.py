@@ -11,6 +11,7 @@ from matplotlib.ticker import NullLocator
 
 from robopg.arm.kinematics import Kinematics
 from robopg.arrays import Floats
+from robopg.control.spec import GOAL, PART
 from robopg.control.task import TaskSpec
 from robopg.logs import Episode, Log
 from robopg.report.drawing import BLUE, GREEN, INK, MUTED, RED, new_figure
@@ -26,6 +27,8 @@ class Trace(NamedTuple):
     time: Floats
     """Since the episode's start, s."""
     tool: Floats
+    """Or the part, if that is what the task takes to the goal."""
+    goal: Floats
 
     @property
     def color(self) -> str:
@@ -35,12 +38,21 @@ class Trace(NamedTuple):
 def traces(log: Log, reached: Sequence[bool]) -> list[Trace]:
     """As many episodes as a chart can show, with failures chosen first and drawn last."""
     kinematics, found = Kinematics(log.arm), []
+    task, inputs = log.contract.arm_section()[1], log.decisions.state.inputs
     for episode, success in sorted(zip(log.episodes, reached, strict=True), key=lambda pair: pair[1])[:_MOST_TRACES]:
         rows = np.flatnonzero(log.ticks.episode == episode.number)
         if len(rows):
             rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_POINTS)).astype(int)]
-            tool = kinematics.tool(log.ticks.position[rows])
-            found.append(Trace(episode, success, log.ticks.time[rows] - episode.start, tool))
+            time, tool, goal = (
+                log.ticks.time[rows],
+                kinematics.tool(log.ticks.position[rows]),
+                np.array(episode.goal[:3]),
+            )
+            if len(asked := np.flatnonzero(log.decisions.episode == episode.number)):
+                latest = asked[np.searchsorted(log.decisions.time[asked], time, "right").clip(1) - 1]
+                goal = inputs[GOAL].value[latest, :3]
+                tool = inputs[PART].value[latest, :3] if task.subject == "part" else tool
+            found.append(Trace(episode, success, time - episode.start, tool, goal))
     return found[::-1]
 
 
@@ -70,11 +82,11 @@ def error_chart(shown: Sequence[Trace], task: TaskSpec) -> Figure:
     figure = new_figure(3.3)
     axes = figure.subplots()
     for trace in shown:
-        error = 1e3 * np.linalg.norm(trace.tool - trace.episode.goal, axis=1)
+        error = 1e3 * np.linalg.norm(trace.tool - trace.goal, axis=1)
         axes.plot(trace.time, np.maximum(error, _FINEST_ERROR), color=trace.color, lw=1.2, alpha=0.8)
     tolerance = 1e3 * task.tolerance
     line = axes.axhline(tolerance, color=GREEN, ls="--", label=f"tolerance, {tolerance:g} mm")
-    axes.set(yscale="log", xlabel="time in the episode (s)", ylabel="tool to goal (mm)", xlim=(0, None))
+    axes.set(yscale="log", xlabel="time in the episode (s)", ylabel=f"{task.subject} to goal (mm)", xlim=(0, None))
     axes.set_ylim(bottom=min(axes.get_ylim()[0], tolerance / 10))
     axes.axhspan(axes.get_ylim()[0], tolerance, color=GREEN, alpha=0.07, lw=0)
     axes.yaxis.set_major_formatter("{x:g}")

@@ -38,6 +38,8 @@ class SimulatedArms:
         self._noises = randomisation.noise * noises
         self._position_only = arm.bus is not None and protocol_of(arm).position_only
         self._rows = np.arange(count)[:, None]
+        self._errors: Floats | None = None
+        """What each encoder reads beyond its link's angle."""
 
     @property
     def handling(self) -> Handling | None:
@@ -59,7 +61,7 @@ class SimulatedArms:
         self._jitter = ranges.jitter * self._arm.rate
         self._longest = int(np.ceil(traits.lag.max() + self._jitter))
         self._hold_back(self._lag)
-        self._errors: Floats | None = None
+        self._errors = None
         if ranges.offset or ranges.backlash[1]:
             self._offset = rng.uniform(-ranges.offset, ranges.offset, pose.shape)
             self._play, self._friction = rng.uniform(*ranges.backlash, pose.shape), traits.friction + 1e-9
@@ -86,9 +88,9 @@ class SimulatedArms:
             due += self._part[..., None] * (inputs.take(rows - 1, axis=0) - due)
         return self.mechanisms.follow(due)
 
-    def measure(self, position: Floats, velocity: Floats) -> tuple[Floats, Floats]:
+    def measure(self, position: Floats, velocity: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """What the encoders would report."""
-        noisy = self._noises * self._rng.standard_normal((2, *position.shape))
+        noisy = self._noises * rng.standard_normal((2, *position.shape))
         noisy[0] += position if self._errors is None else position + self._errors
         noisy[1] += velocity
         measured = np.rint(noisy / self._steps) * self._steps

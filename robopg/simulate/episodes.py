@@ -112,10 +112,11 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
             return self.reset()[0], np.zeros(self.num_envs), no, no.copy(), {}
         actions = self._senses.heeded(np.asarray(actions))
         asked = self.control.velocity(self.state, actions)
-        path, _ = self.control.command(self.state, asked)
+        path, _ = self.control.follow(self.state, asked)
         positions, velocities = self.arms.follow(path, self.control.opening(actions))
         earlier = timing.period - timing.delay - 1
-        measured = (self.position, self.velocity) if earlier < 0 else (positions[:, earlier], velocities[:, earlier])
+        position = self.position if earlier < 0 else positions[:, earlier]
+        velocity = self.velocity if earlier < 0 else velocities[:, earlier]
         self.position, self.velocity, goals = positions[:, -1], velocities[:, -1], self.goal[:, None]
         if self._course:
             goals = self._course.at((self.steps + np.arange(1, timing.period + 1) / timing.period) * self._period)
@@ -124,7 +125,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         self._referee.watch(path, positions, velocities, goals, self.arms.handling)
         action = np.where(np.isnan(actions), 0.0, np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0))
         self.now = self._moment(action, np.where(np.isnan(asked), 0.0, asked))
-        observation, reward = self._observe(*measured, earlier, path.end()), self.reward(self.now)
+        observation, reward = self._observe(position, velocity, earlier, path.end()), self.reward(self.now)
         if self.steps < self.episode_steps:
             return observation, reward, no, no.copy(), {}
         verdict = self._referee.verdict(self.rules.success(self.now))
@@ -139,16 +140,28 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         return reward
 
     def _moment(self, action: Floats, asked: Floats) -> Moment:
-        at, tool = self.arms.handling, self.control.kinematics.pose(self.position)
-        handled = (at.part[:, -1], at.opening[:, -1], at.force) if at else (tool[:, :0], *[self._zeros] * 2)
+        at, tool, zeros = self.arms.handling, self.control.kinematics.pose(self.position), self._zeros
+        part, opening, force = (at.part[:, -1], at.opening[:, -1], at.force) if at else (tool[:, :0], zeros, zeros)
         change, self._action, time = action - self._action, action, self.steps * self._period
         return Moment(
-            time, self.position, self.velocity, tool, self.goal, *handled, self._posture, action, asked, change
+            time,
+            self.position,
+            self.velocity,
+            tool,
+            self.goal,
+            part,
+            opening,
+            force,
+            self._posture,
+            action,
+            asked,
+            change,
         )
 
     def _observe(self, position: Floats, velocity: Floats, tick: int, command: Command) -> Singles:
         opening = self.arms.handling.opening[:, max(tick, 0)] if self.arms.handling else self._zeros
-        self.state = self._senses.state(*self.arms.measure(position, velocity), command, self.now, opening)
+        position, velocity = self.arms.measure(position, velocity, self.np_random)
+        self.state = self._senses.state(position, velocity, command, self.now, opening)
         return self.control.observe(self.state)
 
 

@@ -42,7 +42,7 @@ class Hindsight:
         if envs.steps == envs.episode_steps:
             shape = envs.now.position.shape
             moments = [now._replace(posture=np.broadcast_to(now.posture, shape)) for now in self._moments]
-            whole = Moment(*map(np.array, zip(*moments, strict=True)))
+            whole = Moment._make(map(np.array, zip(*moments, strict=True)))
             states, actions = np.array(self._states), np.array(self._actions)
             for _ in range(self._times):
                 yield self._one(whole, states, actions)

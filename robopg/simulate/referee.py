@@ -55,6 +55,6 @@ class Referee:
         subject, goal, velocity = (np.concatenate(part, axis=1) for part in zip(*self._window, strict=True))
         distance = np.sqrt(np.square(self._task.distance(subject, goal)).mean(axis=1))
         met = self._task.met(subject, goal, velocity) if own is None else np.asarray(own, bool)
-        fault, force = (np.broadcast_to(each, distance.shape).copy() for each in (self._fault, self._force))
+        fault, force = np.resize(self._fault, distance.shape), np.resize(self._force, distance.shape)
         gentle = force <= (self._arm.table.force if self._arm.table else np.inf)
         return {"is_success": met & gentle & ~fault, "distance": distance, "fault": fault, "force": force}

@@ -15,7 +15,7 @@ _SHAPE = mujoco.mjtGeom
 FINGER_INERTIA, FINGER_DAMPING = 0.002, 0.02
 """As the gripper's motor feels them."""
 FORCE_TIME = 0.05
-"""A force on the hand is the mean over this long, s. The peak of an impact says more of the time step than of the arm."""
+"""A force on the hand is the mean over this long, s. An impact's peak says more of the time step than of the arm."""
 _NET_FORCE = [1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 3, 1]
 _CONTACT = [0.01, 1.0]
 
@@ -93,7 +93,7 @@ def _add_fingers(spec: mujoco.MjSpec, link: mujoco.MjsBody, arm: Arm) -> list[mu
     """They weigh next to nothing, since the last link counts them."""
     assert arm.hand
     assert arm.gripper
-    ratio, bodies = finger_ratio(arm), []
+    ratio, bodies = finger_ratio(arm), list[mujoco.MjsBody]()
     share = 1 / (len(arm.hand.fingers) * ratio**2)
     names = [f"finger {index} of {link.name}" for index in range(len(arm.hand.fingers))]
     for name, finger in zip(names, arm.hand.fingers, strict=True):

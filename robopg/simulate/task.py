@@ -1,4 +1,4 @@
-"""What a task is made of. A new one is a subclass of `Task`, written over arrays with a row for each copy of the arm."""
+"""What a task is made of. A new one is a subclass of `Task`, written over arrays with a row for each arm."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -105,7 +105,9 @@ class Task:
         """How episodes begin. A task that keeps arrays of its own resets them here."""
         position, part, shut = self._start_postures(goals, count, rng), None, np.zeros(count)
         if self.touches and self.arm.part:
-            part = lying(goals.spots(count, rng, goals.postures.kinematics.tool(position), clear_of_the_tool(self.arm)), rng)
+            part = lying(
+                goals.spots(count, rng, goals.postures.kinematics.tool(position), clear_of_the_tool(self.arm)), rng
+            )
         opening = rng.random(count) if self.gripper == "action" else shut
         return Start(position, goals.draw(count, rng, part), part, opening, shut > 0)
 
@@ -131,7 +133,7 @@ class Task:
         arm, handles = self.arm, "part" in self.inputs or self.success_is.get("subject") == "part"
         if handles and not self.touches:
             raise InputError(f"{name} has to do with the part, so it needs touches = True.")
-        needs = {"[table]": arm.table, "[hand]": arm.hand} if self.touches else {}
+        needs: dict[str, object] = {"[table]": arm.table, "[hand]": arm.hand} if self.touches else {}
         needs |= {"[part]": arm.part} if handles else {}
         needs |= {"[gripper] with hand.fingers": has_fingers(arm)} if self.gripper == "action" else {}
         if missing := [table for table, there in needs.items() if not there]:

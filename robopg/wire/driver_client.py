@@ -14,7 +14,7 @@ from robopg.wire.rpc.roles import Role
 from robopg.wire.rpc.status import Code, Status
 from robopg.wire.service import DRIVER_SERVICE, denial, printable
 
-_CONNECT_TIME = 10.0
+_CONNECT_TIME, _FEED_TIME = 10.0, 1.0
 _RETRIES = (0.0, 0.1, 0.5)
 
 
@@ -24,6 +24,26 @@ class DriverClient:
     def __init__(self, address: str, *, tls: str | Path | None = None) -> None:
         """`tls` is the folder of an operator's or an admin's certificate."""
         self._address, self._trust = parse_address(address), trust(tls, Role.DRIVER)
+        self._feeding: Channel | None = None
+
+    def feed(self, name: str, value: Iterable[float], age: float = 0.0) -> None:
+        """As `Driver.feed`. One thread at a time may call it, and it keeps its connection until `close`."""
+        made = time.monotonic()
+        if self._feeding is None or not self._feeding.live:
+            self.close()
+            self._feeding = Channel(self._address, self._trust)
+            self._feeding.connect(_FEED_TIME)
+        request = messages.FeedRequest(name=name, value=value, age=age + (time.monotonic() - made if age >= 0 else 0))
+        try:
+            self._feeding.call(f"/{DRIVER_SERVICE}/Feed", request.SerializeToString(), _FEED_TIME)
+        except Status as error:
+            self.close()
+            raise self._explained(error) from error
+
+    def close(self) -> None:
+        if self._feeding:
+            self._feeding.close()
+        self._feeding = None
 
     def reach(self, goal: Iterable[float]) -> messages.ReachReply:
         return self._call("Reach", messages.ReachRequest(goal=goal), messages.ReachReply, timeout=None)
@@ -47,12 +67,15 @@ class DriverClient:
         try:
             return reply.FromString(self._exchange(f"/{DRIVER_SERVICE}/{method}", request.SerializeToString(), timeout))
         except Status as error:
-            if error.code is Code.INVALID_ARGUMENT:
-                raise InputError(printable(error)) from error
-            if error.code is Code.FAILED_PRECONDITION:
-                raise RobopgError(printable(error)) from error
-            absent = f"No driver answers at {self._address}. Start one with: robopg drive --wait"
-            raise RobopgError(denial(error, self._address) or absent) from error
+            raise self._explained(error) from error
+
+    def _explained(self, error: Status) -> RobopgError:
+        if error.code is Code.INVALID_ARGUMENT:
+            return InputError(printable(error))
+        if error.code is Code.FAILED_PRECONDITION:
+            return RobopgError(printable(error))
+        absent = f"No driver answers at {self._address}. Start one with: robopg drive --wait"
+        return RobopgError(denial(error, self._address) or absent)
 
     def _exchange(self, path: str, request: bytes, timeout: float | None) -> bytes:
         """An order is sent again only if the other end says that it never took it: none may be carried out twice."""

@@ -53,7 +53,7 @@ def demo(
     trained = train(out=out, arm=arm, seed=seed, report=training, **length)
 
     stage(f"Driving {episodes} episodes on an emulated arm, through gRPC and a serial port.")
-    summary, log, reached, verdict = trial(
+    summary, log, reached, verdict, _ = trial(
         trained.policy, arm, out / "logs", episodes=episodes, seed=seed, driving=driving
     )
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from benchmarks.audit import audit
-from benchmarks.hostile import Hostile
+from benchmarks.hostile import Hostile, speeds
 from benchmarks.safety import hostile_actions
 from robopg.arm import load_arm
 from robopg.control.envelope import STALE_TICKS, Envelope, Limit
@@ -55,7 +55,7 @@ anything = st.one_of(st.floats(), st.floats(-1, 1), st.sampled_from([-1.0, 1.0, 
 def test_no_sequence_of_actions_takes_a_command_outside(name, spells):
     step = control(name)
     arm = step.spec.arm
-    velocities = [step.velocity(np.array(action)) for action, ticks in spells for _ in range(ticks)]
+    velocities = [speeds(step, np.array([action]))[0] for action, ticks in spells for _ in range(ticks)]
     positions, _ = follow(arm, arm.column("home"), velocities, envelope=step.envelope)
     assert audit(arm, positions[None]) == {}
 
@@ -118,7 +118,7 @@ def test_a_path_depends_neither_on_the_other_arms_nor_on_how_many_ticks_are_aske
     attacker, command = Hostile(arm, 5, 0, 50), Command.at_rest(np.tile(arm.column("home"), (5, 1)))
     met = 0
     for _ in range(1000 // ticks):
-        velocity, measured = step.velocity(attacker(command.position)), command.position
+        velocity, measured = speeds(step, attacker(command.position)), command.position
         path, limits = step.envelope.advance(command, velocity, measured, age, ticks)
         for row in range(5):
             alone = Command(*(part[[row]] for part in command))

@@ -4,12 +4,12 @@ from numpy.testing import assert_allclose
 
 from robopg.arm import Arm, load_arm
 from robopg.control.envelope import Limit
-from robopg.control.terms import Term
 from robopg.control.goals import Goals
-from robopg.control.task import TaskSpec
 from robopg.control.spec import NamedInput
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep
+from robopg.control.task import TaskSpec
+from robopg.control.terms import Term
 from robopg.errors import InputError
 from robopg.simulate.tasks.reach import Reach
 from tests.bus.rig import changed
@@ -63,8 +63,9 @@ def test_an_arm_of_any_size_with_nothing_around_it_gets_a_path(joints):
 
 
 def test_an_action_is_a_signed_square_of_the_speed_limit_and_infinity_is_no_action():
-    velocity = ControlStep(SPEC).velocity(np.array([0.5, -0.5, 7, -7, 0, np.inf, np.nan]))
-    assert_allclose(velocity, [0.325, -0.325, 1.8, -1.8, 0, np.nan, np.nan])
+    velocity = ControlStep(SPEC).velocity(at_home(), np.array([[0.5, -0.5, 7, -7, 0, 1, 0]]))
+    assert_allclose(velocity, [[0.325, -0.325, 1.8, -1.8, 0, 2, 0]])
+    assert np.isnan(ControlStep(SPEC).velocity(at_home(), np.array([[0, 0, 0, 0, 0, np.inf, 0]]))).all()
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_a_goal_that_cannot_be_had_is_refused(goal, message):
 
 def test_success_needs_both_nearness_and_rest():
     speeds = np.array([[0.099] * 7, [0] * 6 + [-0.1], [0] * 7])
-    assert TaskSpec.on(ARM).arrived(np.array([0.01, 0, 0.0101]), speeds).tolist() == [True, False, False]
+    assert TaskSpec.on(ARM).arrived(np.diag([0.01, 0, 0.0101]), np.zeros(3), speeds).tolist() == [True, False, False]
 
 
 def test_a_packed_state_is_decided_as_the_same_state():

@@ -5,8 +5,8 @@ from robopg.arm.dynamics import Dynamics
 from robopg.arm.kinematics import Kinematics
 from robopg.bus import Setpoint
 from robopg.control.envelope import Envelope
-from robopg.control.task import TaskSpec
 from robopg.control.state import Command
+from robopg.control.task import TaskSpec
 from robopg.emulate import Fault, Mismatch, Verdict, judge, reached
 from tests.bus.rig import HOME, OPENARM, Rig, holding, openarm
 

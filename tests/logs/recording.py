@@ -5,13 +5,13 @@ from onnx import TensorProto, helper, numpy_helper
 
 from robopg.arm import load_arm
 from robopg.clock import SystemClock
-from robopg.control.terms import Term
-from robopg.control.goals import Goals
-from robopg.control.task import TaskSpec
 from robopg.control.channels import JointSpeedChannel
+from robopg.control.goals import Goals
 from robopg.control.spec import ControlSpec, NamedInput, Timing
 from robopg.control.state import ArmState, Command, Input
 from robopg.control.step import ControlStep
+from robopg.control.task import TaskSpec
+from robopg.control.terms import Term
 from robopg.logs import Recorder
 from robopg.policy import Contract, Origin, Policy
 from robopg.policy.checksum import sealed

@@ -17,7 +17,7 @@ _GRASPED_STARTS = 0.3
 
 class Pick(Task):
     name = "pick"
-    observation = (*OF_THE_PART, "value(gripper)", "tool_error(goal)", "tool_direction(goal)")
+    observation = (*OF_THE_PART, "input(gripper)", "tool_error(goal)", "tool_direction(goal)")
     inputs: ClassVar[Mapping[str, Fed]] = {"part": Fed()}
     action, gripper, touches, rate, preset = "tool_speed", "action", True, 10, "pick"
     success_is: ClassVar[Mapping[str, Any]] = {

@@ -12,7 +12,7 @@ from robopg.simulate.task import Fed, Moment, Task
 
 TOLERANCE = 0.025
 OF_THE_PART = (
-    *("tool_position", "tool_velocity", "value(action@1)", "age(part)", "tool_error(part)", "tool_direction(part)"),
+    *("tool_position", "tool_velocity", "input(action@1)", "age(part)", "tool_error(part)", "tool_direction(part)"),
     *("difference(goal, part)", "direction(goal, part)"),
 )
 

@@ -13,6 +13,20 @@ class ReachRequest(_message.Message):
     goal: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, goal: _Optional[_Iterable[float]] = ...) -> None: ...
 
+class FeedRequest(_message.Message):
+    __slots__ = ("name", "value", "age")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    AGE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: _containers.RepeatedScalarFieldContainer[float]
+    age: float
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[_Iterable[float]] = ..., age: _Optional[float] = ...) -> None: ...
+
+class FeedReply(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
 class ReachReply(_message.Message):
     __slots__ = ("outcome", "distance", "cause")
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -22,11 +36,13 @@ class ReachReply(_message.Message):
         TIMED_OUT: _ClassVar[ReachReply.Outcome]
         CANCELLED: _ClassVar[ReachReply.Outcome]
         FAULT: _ClassVar[ReachReply.Outcome]
+        FINISHED: _ClassVar[ReachReply.Outcome]
     OUTCOME_UNSPECIFIED: ReachReply.Outcome
     REACHED: ReachReply.Outcome
     TIMED_OUT: ReachReply.Outcome
     CANCELLED: ReachReply.Outcome
     FAULT: ReachReply.Outcome
+    FINISHED: ReachReply.Outcome
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     DISTANCE_FIELD_NUMBER: _ClassVar[int]
     CAUSE_FIELD_NUMBER: _ClassVar[int]
