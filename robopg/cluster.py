@@ -4,7 +4,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster, Security
 
 from robopg import __version__
 from robopg.errors import InputError, RobopgError
-from robopg.wire.address import TcpAddress, parse_address
+from robopg.wire.address import TcpAddress, is_loopback, parse_address
 
 _MOST_WORKERS = 256
 _NO_PAGES = {"distributed.scheduler.http.routes": (), "distributed.worker.http.routes": ()}
@@ -25,17 +25,20 @@ _OWN_GROUP = "import os\nos.setpgrp()\n"
 
 
 @contextmanager
-def connected(address: str | None, workers: int | None = None) -> Iterator[Client]:
+def connected(address: str | None, workers: int | None = None, insecure: bool = False) -> Iterator[Client]:
     """A client of the scheduler at `address`, which has a worker, and this version of robopg throughout.
 
     With no address, of `workers` new processes with a thread each: by default, one for each core.
+    Off loopback it takes TLS, or else `insecure`.
     """
     if workers is not None and address is not None:
         raise InputError("workers counts processes on this computer, and a cluster has its own. Give one of the two.")
     if workers is not None and not 1 <= workers <= _MOST_WORKERS:
         raise InputError(f"workers must be 1 to {_MOST_WORKERS}; got {workers}.")
     with ExitStack() as stack:
-        yield _local(workers or CPU_COUNT, stack) if address is None else _remote(_url(address), stack)
+        yield (
+            _local(workers or CPU_COUNT, stack) if address is None else _remote(scheduler_url(address, insecure), stack)
+        )
 
 
 def check_versions(client: Client) -> None:
@@ -101,7 +104,8 @@ def _security(url: str) -> Security:
     return security
 
 
-def _url(address: str) -> str:
+def scheduler_url(address: str, insecure: bool) -> str:
+    """Whoever answers in the clear could run code in this process, since Dask unpickles what it gets."""
     scheme, _, place = address.strip().rstrip("/").rpartition("://")
     try:
         parsed = parse_address(place)
@@ -109,4 +113,8 @@ def _url(address: str) -> str:
         parsed = None
     if not isinstance(parsed, TcpAddress) or scheme.lower() not in ("", "tcp", "tls"):
         raise InputError(f"{address!r:.80} is not a Dask scheduler's address: use tcp://HOST:PORT or tls://HOST:PORT.")
-    return f"{scheme.lower() or 'tcp'}://{parsed}"
+    with suppress(ValueError):  # any other name may be another computer's
+        insecure = insecure or parsed.host.lower() == "localhost" or is_loopback(parsed.host.strip("[]"))
+    if scheme.lower() == "tcp" and not insecure:
+        raise InputError(f"tcp://{parsed} has no TLS, and Dask runs what it is sent. Use tls://, or else --insecure.")
+    return f"{scheme.lower() or ('tcp' if insecure else 'tls')}://{parsed}"

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -74,9 +75,14 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_file(path, most_bytes=2**20).decode("utf-8-sig"))
+        if not (text := read_file(path, most_bytes=2**20).decode("utf-8-sig")).strip():
+            raise InputError(f"{path}: it is empty.")  # or a failed save would mean every default
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML in UTF-8: {error}.") from error
+        # Quoted, the line shows what an editor hides, such as a no-break space.
+        place = re.search(r"\(at line (\d+),", str(error))
+        line = text.split("\n")[int(place[1]) - 1].rstrip("\r") if place else None
+        raise InputError(f"{path}: not valid TOML in UTF-8: {error}{f': {line!r:.80}' if line else ''}.") from error
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

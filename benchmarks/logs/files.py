@@ -23,9 +23,9 @@ STATE = "sensor_msgs/msg/JointState"
 _START = 1_800_000_000 * 10**9
 
 
-def blocks(seconds: int) -> Iterator[tuple[Floats, dict[str, Floats]]]:
+def blocks(seconds: int, seed: int = 0) -> Iterator[tuple[Floats, dict[str, Floats]]]:
     """Times and signals, a minute at a time."""
-    rng, speeds = np.random.default_rng(0), np.linspace(0.7, 1.9, len(JOINTS))
+    rng, speeds = np.random.default_rng(seed), np.linspace(0.7, 1.9, len(JOINTS))
     for start in range(0, seconds, 60):
         time = np.arange(start * RATE, min(start + 60, seconds) * RATE) / RATE
         angle, (noise, shake) = (time[:, None] - LAG) * speeds, rng.normal(0, 1e-4, (2, len(time), len(JOINTS)))
@@ -65,17 +65,17 @@ def write_drive(path: Path, seconds: int) -> None:
         writer.finish()
 
 
-def write_table(path: Path, seconds: int) -> None:
+def write_table(path: Path, seconds: int, seed: int = 0) -> None:
     def table(time: Floats, signals: dict[str, Floats]) -> pa.Table:
         columns = {f"{joint}_{name}": it[:, at] for name, it in signals.items() for at, joint in enumerate(JOINTS)}
         return pa.table({"time": time, **columns})
 
     with (csv.CSVWriter if path.suffix == ".csv" else pq.ParquetWriter)(path, table(*next(blocks(1))).schema) as writer:
-        for block in blocks(seconds):
+        for block in blocks(seconds, seed):
             writer.write_table(table(*block))
 
 
-def write_bag(path: Path, seconds: int) -> None:
+def write_bag(path: Path, seconds: int, seed: int = 0) -> None:
     """States and commands, both at the full rate. The suffix is the kind: .bag, or .db3 or .ros2 for a ROS 2 folder."""
     old = path.suffix == ".bag"
     store = get_typestore(Stores.ROS1_NOETIC if old else Stores.ROS2_HUMBLE)
@@ -86,7 +86,7 @@ def write_bag(path: Path, seconds: int) -> None:
         topics = [
             writer.add_connection(topic, STATE, typestore=store) for topic in ("/joint_states", "/joint_commands")
         ]
-        for times, signals in blocks(seconds):
+        for times, signals in blocks(seconds, seed):
             for time, *measured, sent in zip(times.tolist(), *signals.values(), strict=True):
                 now = _START + round(time * 1e9)
                 head = header(*[0] * old, stamp(*divmod(now, 10**9)), "")

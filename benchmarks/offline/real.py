@@ -14,6 +14,7 @@ from robopg.arm import Arm, load_arm
 from robopg.files import write_file
 from robopg.importing import new_arm
 from robopg.logs import LogMapping, Signal, Trace
+from robopg.meter import unmetered
 from robopg.offline import Resimulation, fit
 from robopg.offline.clips import SETTLING
 from robopg.offline.evidence import of_arm
@@ -52,7 +53,7 @@ def simulated(log: Path, mapping: LogMapping, arm: Arm) -> Resimulation:
         rows = time >= time[0] + _FROM - SETTLING
         return replace(run, position=Signal(time[rows], value[rows]))
 
-    return resimulated([recording.changed(later)], arm)
+    return resimulated([recording.changed(later)], arm, unmetered)
 
 
 def fold(name: str, arm: str | Path, mapping: LogMapping, fitted_on: list[Path], held_out: list[Path]) -> Any:

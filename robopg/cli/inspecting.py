@@ -32,16 +32,17 @@ def inspect(
     write = report_writer(report)
     with progress_bar("Inspecting") as progress:
         result = inspect(logs, mapping, arm, draft_to=draft, progress=progress)
-    write(result)
     if as_json:
         show(result.model_dump(), as_json)
     else:
         _tell(result)
+    write(result)
     if not draft and not all(log.si for log in result.logs):
         say("Give the units with --unit, or in a mapping: --draft FILE writes one to start from.")
 
 
 def _tell(result: "Inspection") -> None:
+    from robopg.logs.opening import LEFT_OUT
     from robopg.logs.sheet import listed
 
     for number, log in enumerate(result.logs):
@@ -53,7 +54,11 @@ def _tell(result: "Inspection") -> None:
             "lag by joint, ms": ", ".join(lags) or None,
         }
         lines |= {"joints": ", ".join(log.joints), "signals": ", ".join(log.signals), "not used": listed(log.unused)}
-        show(lines | {"note": list(log.notes), "finding": [finding.text for finding in log.findings]}, as_json=False)
+        notes = [note for note in log.notes if not note.startswith(LEFT_OUT)]
+        show(lines | {"note": notes, "finding": [finding.text for finding in log.findings]}, as_json=False)
+    if left := [note.removeprefix(LEFT_OUT) for log in result.logs for note in log.notes if note.startswith(LEFT_OUT)]:
+        print()
+        show({"left out": left}, as_json=False)
 
 
 @reads_logs

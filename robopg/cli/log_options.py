@@ -16,7 +16,7 @@ Logs = Annotated[list[Path], Argument(metavar="LOG...", help="A log of any forma
 
 def log_mapping(
     mapping: Annotated[Path | None, Option(metavar="FILE", help="What the log cannot tell; inspect drafts it.")] = None,
-    unit: Annotated[str | None, Option(metavar="rad|deg|turn", help="The joints' unit.")] = None,
+    unit: Annotated[str | None, Option(metavar="rad|deg|turn|range", help="The joints' unit.")] = None,
     rate: Annotated[float | None, Option(metavar="HZ", help="Rows a second.")] = None,
     joints: Annotated[str | None, Option(metavar="A,B=LOGGED,C*", help="The joints to keep, and new names.")] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="The time column.")] = None,

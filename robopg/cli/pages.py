@@ -13,7 +13,7 @@ Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a p
 
 
 def report_writer(path: Path | None) -> Callable[[Any], None]:
-    """A wrong name, or a missing extra, is found out before the work."""
+    """A wrong name, or a missing extra, is found out before the work. Print first: a full disk then loses no result."""
     if path is None:
         return lambda _: None
     if path.suffix.lower() not in (".html", ".htm"):

@@ -9,6 +9,7 @@ from robopg.cli.log_options import Logs, reads_logs
 from robopg.cli.output import ArmName, Json, Seed, show
 from robopg.cli.pages import Report, report_writer
 from robopg.cli.progress import progress_bar
+from robopg.cli.sweeping import Insecure
 from robopg.errors import InputError, RobopgError
 
 if TYPE_CHECKING:
@@ -40,8 +41,8 @@ def replay(
             result = offline.resimulate(logs, arm, mapping, progress=progress)
         else:
             raise InputError("Give a --policy to run on the logged states, or an --arm to simulate, or both.")
-    write(result)
     _show(result.model_dump(), as_json)
+    write(result)
 
 
 @reads_logs
@@ -59,13 +60,13 @@ def fit(
     write = report_writer(report)
     with progress_bar("Fitting") as progress:
         result = fit(logs, arm, out, mapping=mapping, progress=progress)
-    write(result)
     lines = [
         f"{it.name} = {it.value:.4g}{it.unit and ' '}{it.unit}, {it.interval[0]:.4g} to {it.interval[1]:.4g}"
         for it in result.parameters
     ]
     readable = {} if as_json else {"parameters": lines, "undetermined": ", ".join(result.undetermined) or None}
     _show(result.model_dump() | readable | {"out": out}, as_json)
+    write(result)
 
 
 @reads_logs
@@ -78,6 +79,7 @@ def rank(
     episodes: Annotated[int, Option(help="The most starts and goals to use.")] = 128,
     seed: Seed = 0,
     cluster: Annotated[str | None, Option(metavar="ADDR", help="A Dask scheduler to run the policies on.")] = None,
+    insecure: Insecure = False,
     report: Report = None,
     as_json: Json = False,
 ) -> None:
@@ -86,9 +88,14 @@ def rank(
 
     write = report_writer(report)
     with progress_bar("Ranking") as progress:
-        settings = {"threshold": threshold, "episodes": episodes, "seed": seed, "cluster": cluster}
+        settings = {
+            "threshold": threshold,
+            "episodes": episodes,
+            "seed": seed,
+            "cluster": cluster,
+            "insecure": insecure,
+        }
         result = rank(policies, logs, arm, mapping=mapping, progress=progress, **settings)  # type: ignore[arg-type]
-    write(result)
     lines = [
         f"{it.policy}: success {it.success_rate:.0%} ({it.success_interval[0]:.0%} to {it.success_interval[1]:.0%}), "
         f"return {it.mean_return:.1f} ({it.return_interval[0]:.1f} to {it.return_interval[1]:.1f}), "
@@ -96,6 +103,7 @@ def rank(
         for it in result.ranking
     ]
     _show(result.model_dump() | ({} if as_json else {"ranking": lines}), as_json)
+    write(result)
     if failed := [it.policy for it in result.ranking if it.passes is False]:
         raise RobopgError(f"Not surely at {threshold:.0%} success or more: {', '.join(failed)}.")
 

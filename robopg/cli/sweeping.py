@@ -9,6 +9,8 @@ from typer import Argument, Option
 from robopg.cli.output import Json, say, show
 from robopg.errors import RobopgError
 
+Insecure = Annotated[bool, Option("--insecure", help="Use a cluster off loopback with no TLS.")]
+
 
 def sweep(
     out: Annotated[Path, Option(metavar="DIR", help="For every run, and the best policy.onnx.")],
@@ -17,6 +19,7 @@ def sweep(
     trials: Annotated[int | None, Option(help="How many settings Optuna is to try.")] = None,
     workers: Annotated[int | None, Option(help="Runs at a time on this computer; by default one a core.")] = None,
     cluster: Annotated[str | None, Option(metavar="ADDR", help="A Dask scheduler, as tls://HOST:PORT.")] = None,
+    insecure: Insecure = False,
     as_json: Json = False,
 ) -> None:
     """Train many seeds or settings, here or on a cluster. Run again, it goes on where it stopped."""
@@ -25,7 +28,7 @@ def sweep(
 
     flags: dict[str, Any] = {name: value for name, value in [("seeds", seeds), ("trials", trials)] if value is not None}
     try:
-        result = sweep(file, out=out, cluster=cluster, workers=workers, report=say, **flags)
+        result = sweep(file, out=out, cluster=cluster, workers=workers, insecure=insecure, report=say, **flags)
     except KeyboardInterrupt as error:
         raise RobopgError("Stopped. The runs that finished are kept, and the same command goes on.") from error
     summary = {

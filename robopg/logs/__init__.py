@@ -1,8 +1,8 @@
 """Logs: recording a drive, and reading anyone's."""
 
-from robopg.logs.joints import on_arm
 from robopg.logs.log import Decisions, Episode, Event, Log, Ticks
 from robopg.logs.mapping import LogMapping, MappingSource
+from robopg.logs.matching import on_arm
 from robopg.logs.opening import each_recording, read_recordings
 from robopg.logs.reader import log_files, read_log
 from robopg.logs.recorder import Recorder

@@ -37,7 +37,7 @@ def assemble(path: Path, contents: Contents, mapping: LogMapping, alone: bool) -
     every = {sheet: time for each in times.values() for sheet, time in each.items()}
     marks, starts = _marks(contents, mapping, episode, made.columns["position"][0], every, clocks)
     used = {column.name for each in made.columns.values() for column in each.values()} | {*clocks.used, episode, RUN}
-    unused = tuple(name for name in contents.offered() if name not in used)
+    unused = tuple(name for name in dict.fromkeys(contents.offered()) if name not in used)
     arrays = {name: {at: it.sheet[it.name] for at, it in each.items()} for name, each in made.columns.items()}
     for sheet in contents.sheets:
         sheet.columns.clear()

@@ -1,11 +1,13 @@
 """The logs in a folder."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from robopg.errors import InputError
 from robopg.logs.mapping import LogMapping
+from robopg.logs.naming import names_commands, names_measurements
 
 TABLES = (".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".npz", ".npy")
 _BAGS = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
@@ -33,6 +35,16 @@ def table_files(mapping: LogMapping) -> list[str]:
     """Those that the mapping names."""
     names = [name for source in mapping.sources().values() for name in (source.file, source.time_file) if name]
     return list(dict.fromkeys(names))
+
+
+def pairs_in(logs: Iterable[Path]) -> dict[Path, Path]:
+    """The table of measurements, with that of commands, in each folder that has just one named as each."""
+    named = defaultdict[Path, tuple[list[Path], list[Path]]](lambda: ([], []))
+    for log in logs:
+        if log.suffix.lower() in TABLES:
+            for files, says in zip(named[log.parent], (names_measurements, names_commands), strict=True):
+                files += [log] * says(log.stem)
+    return {measured[0]: sent[0] for measured, sent in named.values() if len(measured) == len(sent) == 1}
 
 
 def logs_in(path: Path, mapping: LogMapping) -> list[Path]:

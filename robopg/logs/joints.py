@@ -1,17 +1,15 @@
-"""Choosing a recording's joints: as a mapping says, or as an arm has them."""
+"""Choosing a recording's joints, and changing their values, as a mapping says."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from robopg.arm import Arm
 from robopg.errors import InputError
 from robopg.logs.choosing import pattern
 from robopg.logs.mapping import ANGLES, JointMapping, LogMapping
-from robopg.logs.naming import is_gripper, joint_key
 from robopg.logs.recording import SIGNALS, Recording, Signal, Trace
-from robopg.logs.sheet import listed
+from robopg.logs.sheet import OtherJointsError, listed
 from robopg.settings import suggestion
 
 Choice = dict[str, tuple[int, JointMapping]]
@@ -27,7 +25,8 @@ def kept(logged: Sequence[str], mapping: LogMapping) -> Choice:
         elif joint.logged is None and (alike := [other for other in logged if pattern(name).fullmatch(other)]):
             choice |= {other: (logged.index(other), joint) for other in alike}
         else:
-            raise InputError(f"it has no joint {wanted!r}.{suggestion(wanted, logged)} It has: {listed(logged, 30)}.")
+            hint = suggestion(wanted, logged)
+            raise OtherJointsError(f"it has no joint {wanted!r}.{hint} It has: {listed(logged, 30)}.")
     return choice
 
 
@@ -68,46 +67,3 @@ def with_units(recording: Recording, mapping: LogMapping) -> Recording:
         scale = (joint.scale or 1) * ANGLES[joint.unit or mapping.unit or "rad"]
         choice[name] = place, joint.model_copy(update={"scale": scale})
     return with_joints(replace(recording, si=si), choice)
-
-
-def on_arm(recording: Recording, arm: Arm) -> Recording:
-    """With exactly the arm's joints, in the arm's order and under its names."""
-    names = logged_as(recording, arm)
-    if list(names) != list(names.values()):
-        note = f"{listed(names.values(), 4)} were taken as {arm.name}'s {listed(names, 4)}."
-        recording = replace(recording, notes=(*recording.notes, note))
-    choice = {name: (recording.joints.index(other), JointMapping()) for name, other in names.items()}
-    return with_joints(recording, choice)
-
-
-def logged_as(recording: Recording, arm: Arm) -> dict[str, str]:
-    """What the recording calls each of the arm's joints. An error unless its units are known."""
-    if not recording.si:
-        raise InputError(
-            f"{recording.path} does not state its units: give --unit rad or --unit deg, or each joint's scale in a "
-            "--mapping. `robopg inspect` says what they look like."
-        )
-    names, logged = list(arm.joints), recording.joints
-    matches = [names] if set(names) <= set(logged) else _matches(names, logged)
-    if len(matches) != 1:
-        example = ",".join(f"{name}={other}" for name, other in zip(names, (*matches, logged)[0], strict=False))
-        raise InputError(
-            f"{recording.path} has the joints {listed(logged, 20)}, and {arm.name} has {listed(names, 20)}. "
-            f"Say which {'arm is meant' if matches else 'is which'}, as in: --joints {example}"
-        )
-    return dict(zip(names, matches[0], strict=True))
-
-
-def _matches(names: list[str], logged: Sequence[str]) -> list[list[str]]:
-    """Every set of logged names that is `names` but for spelling, a prefix, or counting from 0."""
-    keys = {joint_key(name): name for name in logged}
-    wanted = [joint_key(name).split() for name in names]
-    while all(len(words) > 1 and words[0] == wanted[0][0] for words in wanted):
-        wanted = [words[1:] for words in wanted]
-    ends, numbers = [" ".join(words) for words in wanted], [str(number) for number in range(len(names) + 1)]
-    matches = []
-    for prefix in [key.removesuffix(ends[0]) for key in keys if f" {key}".endswith(f" {ends[0]}")]:
-        own = numbers[:-1] if ends == numbers[1:] and f"{prefix}0" in keys else ends
-        if all(prefix + end in keys for end in own) and not is_gripper(prefix):
-            matches.append([keys[prefix + end] for end in own])
-    return matches if len(keys) == len(logged) else []

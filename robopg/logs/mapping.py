@@ -1,5 +1,6 @@
 """What a log cannot tell about itself: a mapping file, or the same in flags."""
 
+from collections.abc import Mapping
 from math import pi
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from robopg.settings import Settings, read_toml
 
 ANGLES = {"rad": 1.0, "deg": pi / 180, "turn": 2 * pi}
+RANGE = "range"
 LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
@@ -103,8 +105,8 @@ def _table(value: Any) -> Any:
 
 
 class LogMapping(Settings):
-    unit: Angle | None = None
-    """Of every joint whose columns do not state theirs."""
+    unit: Literal["rad", "deg", "turn", "range"] | None = None
+    """Of every joint whose columns do not state theirs. `range` is -100 to 100 across each joint's range on an arm."""
     rate: Annotated[float, Field(ge=1e-3, le=1e6)] | None = None
     """Rows a second: the clock where there is no time column, and otherwise what the audit expects."""
     time: str | None = None
@@ -149,10 +151,13 @@ class LogMapping(Settings):
         return signals | {f"inputs/{name}": source for name, source in self.inputs.items()}
 
 
-MappingSource = LogMapping | str | Path | None
+MappingSource = LogMapping | Mapping[str, Any] | str | Path | None
+"""A mapping file's path, or what such a file holds."""
 
 
 def load_mapping(source: MappingSource) -> LogMapping:
     if source is None or isinstance(source, LogMapping):
         return source or LogMapping()
+    if isinstance(source, Mapping):
+        return LogMapping.parse(source, "mapping")
     return LogMapping.parse(read_toml(Path(source)), source)

@@ -26,6 +26,7 @@ _OTHER = _words(
     " orientation object obj cube environment env imu x y z w qx qy qz qw rx ry rz time timestamp stamp name id"
 )
 _ROLES = _COMMANDED.union(_MEASURED, *_QUANTITIES.values(), {"current", "field"})
+_SUBJECTS = _words("joint joints motor motors")
 _UNITS = {
     **dict.fromkeys(("rad", "rads", "radian", "radians"), "rad"),
     **dict.fromkeys(("deg", "degs", "degree", "degrees", "°"), "deg"),
@@ -93,7 +94,13 @@ def is_gripper(name: str) -> bool:
 def names_commands(name: str) -> bool:
     """Whether a file's name says just that, as `joint_commands` does."""
     words = set(words_of(name))
-    return bool(words & _COMMANDED) and words <= _ROLES | {"joint", "joints"}
+    return bool(words & _COMMANDED) and words <= _ROLES | _SUBJECTS
+
+
+def names_measurements(name: str) -> bool:
+    """Likewise, as `joint_states` does."""
+    words = set(words_of(name))
+    return bool(words & _MEASURED) and words <= _ROLES - _COMMANDED | _SUBJECTS
 
 
 def meaning(name: str, topic: str = "") -> Meaning:

@@ -7,19 +7,23 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
+from robopg.arm import Arm
 from robopg.errors import InputError
 from robopg.logs.assembling import assemble
-from robopg.logs.finding import logs_in, table_files
+from robopg.logs.finding import logs_in, pairs_in, table_files
 from robopg.logs.formats.detection import contents_of
 from robopg.logs.joints import as_mapped, with_units
-from robopg.logs.mapping import LogMapping, MappingSource, load_mapping
+from robopg.logs.mapping import RANGE, JointColumns, LogMapping, MappingSource, load_mapping
+from robopg.logs.matching import OneArm
 from robopg.logs.naming import names_commands
 from robopg.logs.plan import has_positions
 from robopg.logs.recording import Recording
-from robopg.logs.sheet import Contents, MalformedError, UnmappedError, listed
+from robopg.logs.sheet import Contents, MalformedError, OtherJointsError, UnmappedError, listed
 from robopg.meter import Meter, parts
 
 Paths = str | Path | Iterable[str | Path]
+LEFT_OUT = "Left out "
+"""How the note on a file that is passed over begins. A folder's last log has those notes."""
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -37,24 +41,40 @@ def each_recording(paths: Paths, mapping: MappingSource = None) -> Iterator[Reco
 
 
 def metered_recordings(
-    paths: Paths, mapping: MappingSource, progress: Meter | None, work: float = 0.0
+    paths: Paths, mapping: MappingSource, progress: Meter | None, work: float = 0.0, arm: Arm | None = None
 ) -> Iterator[tuple[Recording, Meter]]:
-    """Each with a meter for the caller's work on it, which takes about `work` times as long as reading it."""
+    """Each with a meter for the caller's work on it, which takes about `work` times as long as reading it.
+
+    With `arm` they have its joints, and a folder's logs of other arms are left out.
+    """
     mapping = load_mapping(mapping)
+    if mapping.unit == RANGE and arm is None:
+        raise InputError(f"The unit {RANGE} is measured along an arm's joints, so it needs an --arm.")
     found = [(path, logs_in(path, mapping)) for path in as_paths(paths)]
     meters = iter(parts(progress, [1 for _, logs in found for _ in logs]))
     for path, logs in found:
-        last, others = None, list[UnmappedError]()
+        last, others, pairs = None, list[UnmappedError](), {} if mapping.sources() else pairs_in(logs)
+        on_arm = arm and OneArm(arm, mapping)
         for log, whole in zip(logs, meters, strict=False):
             reading, working = parts(whole, [1, work])
             try:
+                if log in pairs.values():
+                    whole(1)
+                    continue
                 if log != path and log.is_file() and names_commands(log.stem):
                     raise UnmappedError(
                         f"{log}: it is named as commands alone. A mapping can pair it with measurements."
                     )
-                recording = _read(log, mapping, log == path, reading)
+                recording = (
+                    _pair(log, pairs[log], mapping, reading)
+                    if log in pairs
+                    else _read(log, mapping, log == path, reading)
+                )
+                recording = on_arm(recording) if on_arm else recording
             except UnmappedError as error:
-                others.append(error.with_traceback(None))  # which would keep all that was read
+                others.append(
+                    type(error)(str(error), error.offered)
+                )  # with no traceback, which holds all that was read
                 whole(1)
                 continue
             reading(1)
@@ -63,11 +83,26 @@ def metered_recordings(
             last = recording, working
         if last is None:
             wanted = listed(table_files(mapping)) if table_files(mapping) else "logs"
-            raise others[0] if others else InputError(f"{path} holds no {wanted}.")
-        yield replace(last[0], notes=(*last[0].notes, *(f"Left out {error!s:.300}" for error in others))), last[1]
+            none = InputError(f"{path} holds no {wanted}.")
+            raise max(others, key=lambda error: isinstance(error, OtherJointsError), default=none)
+        yield replace(last[0], notes=(*last[0].notes, *(f"{LEFT_OUT}{error!s:.300}" for error in others))), last[1]
+
+
+def _pair(measured: Path, commands: Path, mapping: LogMapping, progress: Meter) -> Recording:
+    files = {"position": {"file": measured.name}, "command": {"file": commands.name}}
+    paired = mapping.model_copy(update={name: JointColumns.model_validate(it) for name, it in files.items()})
+    try:
+        recording = _read(measured.parent, paired, False, progress)
+    except InputError as error:
+        recording = _read(measured, mapping, False, progress)
+        return replace(recording, notes=(*recording.notes, f"{commands} was not taken as its commands. {error}"))
+    note = f"{commands.name} was taken as the commands of {measured.name}."
+    return replace(recording, notes=(note, *recording.notes), layout={**recording.layout, **files})
 
 
 def _read(path: Path, mapping: LogMapping, alone: bool, progress: Meter) -> Recording:
+    if mapping.unit == RANGE:  # which `on_arm` applies
+        mapping = mapping.model_copy(update={"unit": None})
     try:
         found = contents_of(path, mapping, progress)
         if isinstance(found, Recording) and not found.si:

@@ -67,6 +67,10 @@ class UnmappedError(InputError):
         self.offered = offered
 
 
+class OtherJointsError(UnmappedError):
+    """It is a log, but not of the joints that are wanted."""
+
+
 class MalformedError(InputError):
     """A table whose rows cannot be read, although its columns' names can."""
 

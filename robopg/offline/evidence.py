@@ -1,15 +1,18 @@
 """Logs as a simulator needs them: of one arm, in SI units, with real commands."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from robopg.arm import Arm
 from robopg.errors import InputError
-from robopg.logs import MappingSource, Recording, on_arm
+from robopg.logs import MappingSource, Recording
 from robopg.logs.opening import Paths, metered_recordings
 from robopg.meter import Meter
 from robopg.offline.audit import commands_are_states
+from robopg.offline.audit.tracks import Tracks
+from robopg.offline.audit.units import check_look, command_scales
 from robopg.offline.clips import is_whole, sampled
 from robopg.offline.compensation import with_unlogged_gravity
 
@@ -17,7 +20,7 @@ _PAST_THE_STOP, _RARELY = 0.2, 0.05
 
 
 def of_arm(logs: Paths, mapping: MappingSource, arm: Arm, progress: Meter | None = None) -> list[Recording]:
-    recordings = [checked_on(recording, arm) for recording, _ in metered_recordings(logs, mapping, progress)]
+    recordings = [checked(each, arm) for each, _ in metered_recordings(logs, mapping, progress, arm=arm)]
     if not recordings:
         raise InputError("No log was given.")
     return recordings
@@ -47,14 +50,15 @@ def _unusable(recording: Recording, arm: Arm) -> str | None:
         return f"has no {kind} positions for {list(arm.joints)[sampled(signal).argmin()]}."
     if commands_are_states(recording):
         return "has no real commands to simulate or fit on: they are only copies of its measurements."
+    if command_scales(Tracks(recording)):
+        return "has commands on another scale than its positions. `robopg inspect` gives the factor."
     if recording.arm and not all(np.allclose(recording.arm.column(gain), arm.column(gain)) for gain in ("kp", "kd")):
         return f"was recorded with another kp or kd than {arm.name} has. Give the arm file that drove it."
     return None
 
 
-def checked_on(recording: Recording, arm: Arm) -> Recording:
-    """With the arm's joints, which must lie in its range."""
-    recording = on_arm(recording, arm)
+def checked(recording: Recording, arm: Arm) -> Recording:
+    """It has the arm's joints, which must lie in its range. It gets a note if its unit looks wrong."""
     lower, upper = arm.column("limits.lower"), arm.column("limits.upper")
     outside = sum(
         ((run.position.value < lower - _PAST_THE_STOP) | (run.position.value > upper + _PAST_THE_STOP)).sum(axis=0)
@@ -68,4 +72,5 @@ def checked_on(recording: Recording, arm: Arm) -> Recording:
             f"{upper[joint]:.2f} rad, in {shares[joint]:.0%} of the rows. "
             "Check the arm, and the mapping's units, signs and offsets."
         )
-    return recording
+    doubts = (f"{recording.path}: {each.text}" for each in check_look(Tracks(recording))[1])
+    return replace(recording, notes=(*recording.notes, *doubts))

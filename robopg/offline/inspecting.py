@@ -11,10 +11,10 @@ from robopg.arm import Arm, ArmSource, load_arm
 from robopg.errors import InputError
 from robopg.logs import LogMapping, MappingSource, Recording
 from robopg.logs.drafting import blank_draft, draft
-from robopg.logs.joints import logged_as
-from robopg.logs.mapping import load_mapping
+from robopg.logs.mapping import RANGE, load_mapping
+from robopg.logs.matching import check_units, logged_as
 from robopg.logs.opening import Paths, metered_recordings
-from robopg.logs.sheet import UnmappedError
+from robopg.logs.sheet import OtherJointsError, UnmappedError
 from robopg.meter import Meter, unmetered
 from robopg.offline.audit import Finding, lag
 from robopg.offline.audit.findings import finding
@@ -100,9 +100,10 @@ def inspect(
     """
     mapping, arm = load_mapping(mapping), None if arm is None else load_arm(arm)
     try:
-        logs = tuple(audit(each, arm, mapping, meter) for each, meter in metered_recordings(log, mapping, progress, 1))
+        found = metered_recordings(log, mapping, progress, work=1, arm=arm if mapping.unit == RANGE else None)
+        logs = tuple(audit(recording, arm, mapping, meter) for recording, meter in found)
     except UnmappedError as error:
-        if draft_to is None:
+        if draft_to is None or isinstance(error, OtherJointsError):
             raise
         _write_new(Path(draft_to), blank_draft(mapping, error.offered))
         raise InputError(f"{error} A mapping to fill in is in {draft_to}.") from error
@@ -143,6 +144,7 @@ def audit(
     ]
     if arm := arm or (recording.arm if recording.arm and tuple(recording.arm.joints) == recording.joints else None):
         places = {name: recording.joints.index(other) for name, other in logged_as(recording, arm).items()}
+        check_units(recording)
         checks.append(check_limits(tracks, places, arm))
     for done, check in enumerate(checks, 1):
         findings += check

@@ -66,11 +66,13 @@ def rank(
     episodes: int = 128,
     seed: int = 0,
     cluster: str | None = None,
+    insecure: bool = False,
     progress: Meter | None = None,
 ) -> Ranking:
     """Predict what each policy would do on the logged arm, driven with the arm file `arm`.
 
     `episodes` is the most starts and goals to use. `cluster` is a Dask scheduler's address, to run the candidates on.
+    Off loopback that takes TLS, or else `insecure`.
     """
     arm, names = load_arm(arm), list(map(str, as_paths(policies)))
     reading, fitting, trying = parts(progress, [1, 10, len(names)])
@@ -80,6 +82,10 @@ def rank(
         raise InputError(
             f"rank takes 1 to {_MOST_POLICIES} policies, 1 to {_MOST_EPISODES} episodes, and a seed from 0."
         )
+    if cluster is not None:
+        from robopg.cluster import scheduler_url
+
+        scheduler_url(cluster, insecure)  # a wrong one is found out before the fit
     files, boxes = zip(*(_checked(name, arm) for name in names), strict=True)
     recordings = of_arm(logs, mapping, arm, reading)
     usable, notes = commanded(recordings, arm)
@@ -93,7 +99,7 @@ def rank(
     found = identify(usable, arm, fitting)
     fit = summarised(found, notes)
     trials = Trials(arm, found.plausible_arms(ARMS, np.random.default_rng([seed, 2])), starts, goals, seed)
-    predictions, too_poor = predicted(names, all_outcomes(files, trials, cluster, trying), threshold, seed)
+    predictions, too_poor = predicted(names, all_outcomes(files, trials, cluster, trying, insecure), threshold, seed)
     notes = list(fit.notes)
     if too_poor:
         notes.insert(

@@ -22,7 +22,7 @@ from robopg.logs.reader import is_drive_log
 from robopg.logs.sheet import listed
 from robopg.meter import Meter, parts
 from robopg.offline.decisions import UNFAMILIAR, Decisions, compared
-from robopg.offline.evidence import checked_on
+from robopg.offline.evidence import checked
 from robopg.offline.situations import Situations, of_drive, of_recording
 from robopg.policy import Policy
 from robopg.policy.contract import EXCITATION
@@ -118,7 +118,8 @@ class _Logs:
             reading, working = parts(share, [1, 1])
             log = read_log(drive, reading)
             try:
-                self.recordings.append(checked_on(as_mapped(as_recording(log), self._mapping), self.arm or log.arm))
+                arm = self.arm or log.arm
+                self.recordings.append(checked(on_arm(as_mapped(as_recording(log), self._mapping), arm), arm))
             except InputError as error:  # as a drive that ended before its first tick
                 self.notes.append(f"Not simulated: {error}")
             if log.contract.origin.algorithm == EXCITATION:
@@ -128,8 +129,8 @@ class _Logs:
 
     def _of_others(self, path: Path, progress: Meter) -> Iterator[tuple[Situations, Meter]]:
         arm = self.arm or self.spec.arm
-        for recording, working in metered_recordings(path, self._mapping, progress, work=2):
-            self.recordings.append(recording := checked_on(recording, arm))
+        for recording, working in metered_recordings(path, self._mapping, progress, work=2, arm=arm):
+            self.recordings.append(recording := checked(recording, arm))
             self.notes += recording.notes
             shares = parts(working, [1] * len(recording.episodes))
             yield from zip(of_recording(recording, self.spec, arm, self.notes), shares, strict=False)

@@ -47,13 +47,13 @@ class Outcomes(NamedTuple):
 
 
 def all_outcomes(
-    files: Sequence[bytes], trials: Trials, cluster: str | None, progress: Meter = unmetered
+    files: Sequence[bytes], trials: Trials, cluster: str | None, progress: Meter = unmetered, insecure: bool = False
 ) -> list[Outcomes]:
     """In the order of the policy files: on this computer's cores, or on the Dask cluster at that address."""
     if cluster is not None:
         from robopg.cluster import connected
 
-        with connected(cluster) as client:
+        with connected(cluster, insecure=insecure) as client:
             results = []
             for future in client.map(partial(outcomes, trials=trials), files):
                 results.append(future.result())

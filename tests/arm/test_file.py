@@ -45,7 +45,7 @@ def test_an_arm_survives_the_json_that_policies_and_logs_keep_it_in(name):
         ("joints.joint2.motor.id = 1", "joint1 and joint2 both have motor id 1"),
         ("joints.jiont2.kp = 1", "joints.jiont2.link is missing"),
         ("workspace.keep_out.table = { low = [0, 0, 1], high = [1, 1, 0] }", "low must be below high"),
-        ("rate = 1,5", "not valid TOML"),
+        ("rate = 1,5", "not valid TOML.*: 'rate = 1,5'"),
     ],
 )
 def test_a_mistake_gets_one_line_that_names_it(tmp_path, line, message):
@@ -63,6 +63,11 @@ def test_a_file_cannot_extend_itself(tmp_path):
 def test_a_misspelt_name_gets_the_right_one():
     with pytest.raises(InputError, match="Did you mean 'openarm'"):
         load_arm("opnarm")
+
+
+def test_an_empty_file_is_never_taken_for_the_defaults(tmp_path):
+    with pytest.raises(InputError, match="it is empty"):
+        load_arm(written(tmp_path, "\r\n"))
 
 
 def test_a_huge_file_is_refused(tmp_path):

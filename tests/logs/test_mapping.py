@@ -32,7 +32,7 @@ def test_until_every_joint_has_a_unit_the_numbers_are_the_files(table):
     assert not log.si
     assert_array_equal(log.runs[0].position.value, POSITION[:, :2])
     with pytest.raises(InputError, match="give --unit"):
-        on_arm(log, ARM)
+        on_arm(log, ARM.model_copy(update={"joints": {name: ARM.joints[name] for name in log.joints}}))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_pose_is_brought_into_the_arms_frame(tmp_path):
     ("content", "message"),
     [
         ('units = "deg"', "unknown setting 'units'. Did you mean 'unit'"),
-        ('unit = "furlong"', "'rad', 'deg' or 'turn'"),
+        ('unit = "furlong"', "'rad', 'deg', 'turn' or 'range'"),
         ('command = { colums = "cmd*" }', "unknown setting 'command.colums'. Did you mean 'columns'"),
         ("command = { columns = 'cmd*', scale = 0 }", "command: scale cannot be zero"),
         ('command = "cdm*"', r"there is no 'cdm\*'.* It has: t, q1"),
@@ -134,7 +134,7 @@ def test_joints_are_matched_to_an_arms_by_name(drive, form):
 
 def test_joints_that_could_be_either_arms_are_not_guessed(drive):
     both = tuple(f"{side}_joint_{number}" for side in ("left", "right") for number in range(1, 8))
-    with pytest.raises(InputError, match="which arm is meant, as in: --joints joint1=left_joint_1,joint2="):
+    with pytest.raises(InputError, match=r"which arm is meant: --joints 'left_joint_\*' or --joints 'right_joint_\*'"):
         on_arm(replace(read(drive), joints=both), ARM)
     with pytest.raises(InputError, match="which is which, as in: --joints joint1=a,"):
         on_arm(replace(read(drive), joints=tuple("abcdefg")), ARM)

@@ -199,12 +199,15 @@ def test_blocks_join_without_a_seam(tmp_path, monkeypatch):
         (CLEAN.replace("q2,", ""), "header has 6 names, and its rows have 7"),
         (CLEAN.replace("time", "when"), "give --time COLUMN or --rate HZ"),
         (text("time,q1", [TIME * 100, TIME]), "goes up by 1 a row"),
+        ('time,q1\n10,"1,200"\n20,"1,201"\n', "'q1' has '1,200', which may be 1200 or 1.200"),
+        ("time;q1\n10;998\n20;1.002\n", "'q1' has '1.002', which may be 1002 or 1.002"),
+        ("time;q1;q2\n10;1 200;1 300\n20;1 201;1 301\n", "'q1' has '1 200' in data row 1"),
         ('time,q1,q2\n0.1,0.5,"1,200.5"\n0.2,0.5,"1,200.5"\n', "'q2' has '1,200.5' in data row 1"),
         (text("time,q1", [45355 + TIME / 1e4, TIME]), "a spreadsheet's days"),
         (text("time,pos_x", [TIME, TIME]), "give --position"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_what_cannot_be_told_is_an_error_that_says_why(tmp_path, content, message):
     with pytest.raises(InputError, match=rf"^{tmp_path}/log: .*{message}"):

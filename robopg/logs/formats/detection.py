@@ -1,4 +1,4 @@
-"""Which reader a file or a folder needs. A file goes by its first bytes, never by its name."""
+"""Which reader a file or a folder needs. A file goes by its first bytes."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -69,6 +69,8 @@ def _table(path: Path, mapping: LogMapping, progress: Meter) -> Contents:
         raise UnmappedError("it is empty.")
     if start.startswith(b"version https://git-lfs"):
         raise InputError("it is a Git LFS pointer, not the log: run git lfs pull.")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods") and start.startswith((b"PK", b"\xd0\xcf")):
+        raise InputError("it is a spreadsheet: save its table as CSV in UTF-8.")
     if start.startswith((b"PK\x03\x04", b"\x93NUMPY")):
         from robopg.logs.formats.npz import read_numpy
 

@@ -10,7 +10,9 @@ from robopg.logs.sheet import MalformedError, UnmappedError
 
 SPACE = " "
 COMMENT = ("#", "%", "//")
-_VALUE = re.compile(rf"{NUMBER}|[\[(]\s*{NUMBER}(?:[,;\s].*)?[\])]|{CLOCK}")
+_DECIMAL, _GROUPED = r"[-+−]?\d*{}\d+(?:[eE].*)?", r"[-+−]?[1-9]\d?\d?{}\d\d\d"
+_SPACED = r"[-+−]?\d{1,3}(?:[\s']\d{3})+(?:[.,]\d+)?"
+_VALUE = re.compile(rf"{NUMBER}|{_SPACED}|[\[(]\s*{NUMBER}(?:[,;\s].*)?[\])]|{CLOCK}")
 _UNIT = re.compile(r"[\[(]?(?:[mµun]?s|sec|(?:rad|deg|°)(?:/s)?|radians|degrees|n[ ·*.]?m|m|mm|rpm|-|)[\])]?", re.I)
 
 
@@ -46,13 +48,26 @@ def heading(lines: list[str], header_line: int | None) -> Heading:
         first, names = header_line, _header(lines[header_line - 1], delimiter)
     else:
         first, names = _top(lines, rows, fitting, delimiter, width)
-    cells = [cell for index in fitting if index >= first for cell in rows[index]]
-    commas, points = (
-        sum(bool(re.fullmatch(rf"[-+−]?\d*{mark}\d+(e.*)?", it, re.I)) for it in cells) for mark in (",", r"\.")
-    )
     if any(names[width:]) or any(any(rows[index][len(names) :]) for index in fitting if index >= first):
         raise _misfit(names, width)
-    return Heading(delimiter, [*names, *[""] * width][:width], first, decimal_comma=commas > points)
+    names, body = [*names, *[""] * width][:width], [rows[index] for index in fitting if index >= first]
+    commas, points = (_decimals(mark, names, body, delimiter) for mark in ",.")
+    return Heading(delimiter, names, first, decimal_comma=commas > points)
+
+
+def _decimals(mark: str, names: list[str], body: list[list[str]], delimiter: str) -> int:
+    """How many numbers have this as their decimal mark. An error if it may as well part thousands in all of them."""
+    decimal, grouped = (re.compile(it.format(re.escape(mark))) for it in (_DECIMAL, _GROUPED))
+    marked = [cell for row in body for cell in row if decimal.fullmatch(cell)]
+    for name, column in (
+        zip(names, zip(*body, strict=True), strict=False) if all(map(grouped.fullmatch, marked)) else ()
+    ):
+        # Where commas are decimal, spreadsheets part cells with semicolons. And none writes 850 beside 1.109.
+        odd = (mark == "," and delimiter != ";") or any(re.fullmatch(r"[-+−]?[1-9]\d\d", cell) for cell in column)
+        if odd and (cell := next(filter(grouped.fullmatch, column), None)):
+            doubt = f"{name!r} has {cell!r}, which may be {cell.replace(mark, '')} or {cell.replace(mark, '.')}"
+            raise MalformedError(f"{doubt}: save it with decimal points and no thousands separators.", names)
+    return len(marked)
 
 
 def _shape(lines: list[str]) -> tuple[str, int]:

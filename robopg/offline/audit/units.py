@@ -13,7 +13,7 @@ from robopg.offline.audit.tracks import Track, Tracks, some
 DEGREES = 180 / pi
 _WIDEST = 7.0
 """rad. Few joints go much over a turn either way."""
-_NORMALISED = "LeRobot's normalised -100..100, which only that arm's calibration turns into angles"
+_NORMALISED = "LeRobot's normalised -100..100 (--unit range)"
 
 
 class Look(NamedTuple):

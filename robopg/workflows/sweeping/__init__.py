@@ -18,6 +18,7 @@ def sweep(
     out: str | Path,
     cluster: str | None = None,
     workers: int | None = None,
+    insecure: bool = False,
     report: Callable[[str], None] = lambda _: None,
     **settings: Any,
 ) -> Sweep:
@@ -25,7 +26,9 @@ def sweep(
 
     `settings` are the fields of `Plan`, and win over the TOML `file`. `cluster` is a Dask scheduler's address; without
     it, `workers` processes of this computer do the work. `report` is given a line of text for each thing that happens.
+    `insecure` allows a cluster with no TLS off loopback.
     """
+    from robopg.cluster import connected
     from robopg.simulate import evaluate
     from robopg.workflows.sweeping.folder import Folder
     from robopg.workflows.sweeping.job import run_job
@@ -36,7 +39,7 @@ def sweep(
     plan = read_plan(file, settings)
     with claimed(Path(out), "sweep"):
         folder = Folder(Path(out), plan)
-        with closing(Pool(run_job, cluster, workers, report)) as pool:
+        with closing(Pool(run_job, connected(cluster, workers, insecure), report)) as pool:
             trials = sorted(Schedule(plan, folder, pool, report).run(), key=lambda trial: trial.rank, reverse=True)
         best = trials[0]
         if best.best_seed is None:

@@ -4,13 +4,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from typing import Generic, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
-from robopg.cluster import check_versions, connected
+from robopg.cluster import check_versions
 from robopg.errors import RobopgError
 
 Task = TypeVar("Task")
@@ -29,9 +29,10 @@ class Pool(Generic[Task, Result]):
     """It connects when it has work. Dask itself moves a lost worker's job to another, three times over."""
 
     def __init__(
-        self, work: Callable[[Task], Result], address: str | None, workers: int | None, report: Callable[[str], None]
+        self, work: Callable[[Task], Result], cluster: AbstractContextManager[Client], report: Callable[[str], None]
     ) -> None:
-        self._work, self._address, self._workers, self._report = work, address, workers, report
+        """`cluster` is from `connected`."""
+        self._work, self._cluster, self._report = work, cluster, report
         self._waiting, self._suspects = deque[tuple[Task, int]](), deque[Task]()
         self._running: dict[Future[Result], tuple[Task, int]] = {}
         """Each with the count of its failures."""
@@ -57,7 +58,7 @@ class Pool(Generic[Task, Result]):
 
     @cached_property
     def _client(self) -> Client:
-        return self._stack.enter_context(connected(self._address, self._workers))
+        return self._stack.enter_context(self._cluster)
 
     def _count_workers(self) -> None:
         before, self._threads = self._threads, self._client.nthreads()

@@ -10,7 +10,7 @@ import dask
 import pytest
 
 from robopg import __version__
-from robopg.cluster import connected
+from robopg.cluster import connected, scheduler_url
 from robopg.errors import InputError, RobopgError
 from robopg.workflows.sweeping.job import Job, run_job
 from robopg.workflows.sweeping.pool import Lost, Pool
@@ -30,7 +30,10 @@ def test_a_job_that_kills_every_worker_is_given_up_and_the_others_finish(tmp_pat
         return job
 
     jobs = ["killer", "broken", "unlucky", "sound"]
-    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), closing(Pool(work, None, 1, print)) as pool:
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        closing(Pool(work, connected(None, 1), print)) as pool,
+    ):
         for job in jobs:
             pool.add(job)
         answers = dict(pool.next() for _ in jobs)
@@ -54,7 +57,7 @@ def test_a_cluster_must_have_workers_with_this_robopg(cluster):
     old.kill()
     old.wait()
     cluster.worker("sound")
-    with closing(Pool(time.sleep, cluster.address, None, print)) as pool:
+    with closing(Pool(time.sleep, connected(cluster.address), print)) as pool:
         pool.add(0)
         pool.next()
         pool.add(60)
@@ -78,12 +81,12 @@ def test_a_worker_outlives_a_run_and_ends_one_that_nobody_wants(cluster):
 
 def test_a_missing_package_and_a_lost_scheduler_are_named(cluster):
     cluster.worker("worker")
-    with closing(Pool(import_module, cluster.address, None, print)) as pool:
+    with closing(Pool(import_module, connected(cluster.address), print)) as pool:
         pool.add("not_installed")
         with pytest.raises(RobopgError, match=r"same packages.*not_installed"):
             pool.next()
     with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
-        pool = Pool(abs, cluster.address, None, print)
+        pool = Pool(abs, connected(cluster.address), print)
         with closing(pool):
             pool.add(-1)
             assert pool.next() == (-1, 1)
@@ -114,3 +117,13 @@ def test_an_address_where_nobody_answers():
 def test_bad_arguments_are_refused_before_any_connection(address, workers, words):
     with pytest.raises(InputError, match=words), connected(address, workers):
         pass
+
+
+def test_another_computers_scheduler_is_never_addressed_in_the_clear_unless_that_is_asked_for():
+    assert scheduler_url("head:8786", insecure=False) == "tls://head:8786"
+    assert scheduler_url("head:8786", insecure=True) == "tcp://head:8786"
+    assert scheduler_url("localhost:8786", insecure=False) == "tcp://localhost:8786"
+    assert scheduler_url("tcp://[::1]:8786", insecure=False) == "tcp://[::1]:8786"
+    for address in ("tcp://head:8786", "TCP://192.0.2.1:8786"):
+        with pytest.raises(InputError, match="or else --insecure"):
+            scheduler_url(address, insecure=False)
