@@ -13,6 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationIn
 from robopg.errors import InputError
 from robopg.files import read_file
 
+_UNKNOWN = "extra_forbidden", "literal_error", "union_tag_invalid"
+"""What pydantic calls a name or a choice that it has not heard of."""
+
 
 class Settings(BaseModel):
     """The base of every setting: frozen, finite, and with no room for a misspelt name."""
@@ -30,36 +33,33 @@ class Settings(BaseModel):
         return value
 
     @classmethod
-    def parse(cls, values: Any, source: object) -> Self:
-        """Validate `values`; an error is one line that starts with `source`."""
+    def parse(cls, values: Any, source: object, *, stored: bool = False) -> Self:
+        """Validate `values`; an error is one line that starts with `source`. `stored` ones were not typed by anyone."""
+        known = get_args(cls.model_fields["format"].annotation) if "format" in cls.model_fields else ()
+        found = values.get("format") if isinstance(values, Mapping) else None
+        if known and isinstance(found, int) and found > max(known):
+            raise InputError(f"{source}: it has format {found}, from a newer release. Upgrade robopg.")
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            # A misspelt name also leaves the right one missing: the misspelling is the cause.
-            problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-            name = ".".join(map(str, problem["loc"]))
-            if problem["type"] == "extra_forbidden":
-                message = f"unknown setting {name!r}.{suggestion(str(problem['loc'][-1]), _names(cls))}"
-            elif problem["type"] == "missing":
-                message = f"{name} is missing."
-            elif problem["type"] == "value_error":
-                message = f"{name}: {problem['ctx']['error']}".removeprefix(": ")
-            else:
-                message = f"{name} = {problem['input']!r:.60}: {problem['msg']}."
+            # A later format explains all else. A misspelt name leaves the right one missing, and so is the cause.
+            problem = min(error.errors(), key=lambda it: (not _is_format(it), it["type"] != "extra_forbidden"))
+            message = _in_words(problem)
+            misnamed = problem["type"] == "extra_forbidden"
+            if misnamed and not stored and (near := suggestion(str(problem["loc"][-1]), _names(cls))):
+                message += near
+            elif (misnamed and known) or (stored and problem["type"] in _UNKNOWN):
+                message += " A newer release may have written it. Upgrade robopg."
             raise InputError(f"{source}: {message}") from error
 
     @classmethod
     def parse_json(cls, text: str, source: object) -> Self:
-        """As `parse`, for the description inside one of our files, which names its `format`."""
+        """As `parse`, for the description inside one of our files."""
         try:
             values = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{source}: damaged, or not written by robopg: {error}.") from error
-        known = get_args(cls.model_fields["format"].annotation)
-        if isinstance(values, dict) and values.get("format", known[0]) not in known:
-            reads = " and ".join(map(str, known))
-            raise InputError(f"{source}: it has format {values['format']}, and this robopg reads {reads}. Upgrade it.")
-        return cls.parse(values, source)
+        return cls.parse(values, source, stored=True)
 
 
 def unstored(default: Any) -> Any:
@@ -92,6 +92,21 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
         both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
         result[key] = merged(base[key], value) if both_tables else value
     return result
+
+
+def _is_format(problem: Mapping[str, Any]) -> bool:
+    return problem["type"] == "literal_error" and problem["loc"][-1:] == ("format",)
+
+
+def _in_words(problem: Mapping[str, Any]) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"unknown setting {name!r}."
+    if problem["type"] == "missing":
+        return f"{name} is missing."
+    if problem["type"] == "value_error":
+        return f"{name}: {problem['ctx']['error']}".removeprefix(": ")
+    return f"{name} = {problem['input']!r:.60}: {problem['msg']}."
 
 
 def _names(annotation: Any) -> Iterator[str]:
