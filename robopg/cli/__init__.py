@@ -17,6 +17,7 @@ from robopg.cli import (
     sweeping,
     telling,
 )
+from robopg.cli.extras import install_advice
 from robopg.cli.output import say
 from robopg.errors import RobopgError
 from robopg.interrupts import Interrupts, as_ctrl_c
@@ -49,15 +50,6 @@ app.command("replay")(replaying.replay)
 app.command("fit")(replaying.fit)
 app.command("rank")(replaying.rank)
 
-_EXTRAS = {
-    "cpu": ["onnxruntime"],
-    "sim": ["mujoco", "gymnasium", "collada"],
-    "train": ["torch", "onnx", "safetensors", "tensorboard"],
-    "logs": ["pyarrow", "rosbags"],
-    "report": ["matplotlib", "jinja2", "scipy"],
-    "cluster": ["dask", "distributed", "optuna"],
-}
-
 
 def main() -> None:
     try:
@@ -70,9 +62,8 @@ def main() -> None:
     except (typer.Abort, KeyboardInterrupt):
         message, status = "Stopped.", 1
     except ModuleNotFoundError as error:
-        extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
-        if extra is None:
+        if not (advice := install_advice(error.name, sys.argv[1:])):
             raise
-        message, status = f"This needs {error.name}. In robopg's folder, run: pip install '.[{extra}]'", 2
+        message, status = advice, 2
     say(f"robopg: {message}")
     sys.exit(status)
