@@ -1,4 +1,7 @@
-"""A page's own network. Every host is loopback, every port a free one, and only the page's servers can be reached."""
+"""A page's own network. Every host is loopback, every port a free one, and only the page's servers can be reached.
+
+This holds for Python's sockets. List a block that has other ones, as grpcio does, among those that are not run.
+"""
 
 import errno
 import socket

@@ -95,10 +95,11 @@ class _Reader:
 
     def interrupt(self):
         for child, command, said in reversed(self._listeners):
-            stopped = child.is_alive() and command[1] == "drive"  # which leaves the arm holding, and says so
             child.terminate()
             child.join(_PATIENCE)
-            assert child.exitcode == stopped, f"{' '.join(command)}: {said.read_text()}"
+            # A drive that is stopped exits with 1, and one that has just parked may be past its handlers.
+            stopped = command[1] == "drive" and (child.exitcode == -signal.SIGTERM or "Stopped" in said.read_text())
+            assert child.exitcode == 0 or stopped, f"{' '.join(command)}: {said.read_text()}"
 
     def _transcript(self):
         self._count += 1

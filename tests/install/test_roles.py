@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from robopg.cli.extras import MODULES
+from robopg.cli.extras import MODULES, install_advice
 from tests.install.closure import PROJECT, absent_with, installed_by, owners
 from tests.test_stored import STORED
 
@@ -85,6 +85,13 @@ def test_its_commands_run_and_the_others_say_what_to_install(tmp_path, extras):
             assert status == 2
         else:
             assert words in said, (command, said)
+
+
+def test_where_robopg_is_not_installed_the_advice_names_its_folder_and_no_index(monkeypatch, tmp_path):
+    monkeypatch.setattr("site.getsitepackages", list)
+    monkeypatch.setattr("site.getusersitepackages", lambda: str(tmp_path))
+    assert shlex.split(install_advice("mujoco", ["emulate"]))[-1] == f"{STORED.parents[1]}[sim]"
+    assert install_advice("someones_own_module", ["train"]) is None
 
 
 def test_a_driver_and_a_server_install_no_more_than_they_need():
