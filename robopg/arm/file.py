@@ -42,4 +42,6 @@ def _read(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
     if "extends" not in values:
         return values
     base = _find(str(values.pop("extends")), path.parent)
-    return merged(_read(base, (*seen, path.resolve())), values)
+    inherited = _read(base, (*seen, path.resolve()))
+    later = {"format": inherited["format"]} if inherited.get("format", 1) != 1 else {}
+    return merged(inherited, values) | later

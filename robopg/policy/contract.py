@@ -66,9 +66,11 @@ class Contract(Settings):
             return values
         control, task = values.get("control"), values.get("task")
         if isinstance(control, ControlSpec) and isinstance(task, TaskSpec) and not _plain_reach(control, task):
-            return values | {"format": 3}
-        fitted = isinstance(control, ControlSpec) and control.arm.fitted
-        return values | {"format": 2} if values.get("choices") or values.get("noise") or fitted else values
+            needed = 3
+        else:
+            fitted = isinstance(control, ControlSpec) and control.arm.fitted
+            needed = 2 if values.get("choices") or values.get("noise") or fitted else 1
+        return values | {"format": needed} if values.get("format", 1) in range(needed) else values
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -101,7 +101,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         self.position, self.velocity = pose, np.zeros_like(pose)
         """The true state."""
         self.steps, self._action = 0, np.zeros((count, spec.action_size))
-        self._referee = Referee(self.task, self.arm, self.control, self.episode_steps, self._watched)
+        self._referee = Referee(self.task, self.arm, self.control, count, self.episode_steps, self._watched)
         self.now = self._moment(self._action, self.velocity)
         self._senses.reset(self.now, rng)
         return self._observe(self.position, self.velocity, -1, Command.at_rest(pose)), {}
@@ -152,6 +152,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
             part,
             opening,
             force,
+            self._referee.rough,
             self._posture,
             action,
             asked,

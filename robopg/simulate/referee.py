@@ -11,27 +11,30 @@ from robopg.control.task import TaskSpec
 from robopg.simulate.task import Moment
 from robopg.simulate.workbench import Handling
 
+_ROUGH = 0.25
+
 
 def subject_of(task: TaskSpec, now: Moment) -> Floats:
     return now.part if task.subject == "part" else now.tool
 
 
 def sparse_reward(task: TaskSpec, now: Moment) -> Floats:
-    """1 at the goal, and else 0. Where the arm must also rest, half of it is for that."""
+    """1 at the goal, and else 0. Where the arm must also rest, half of it is for that. Roughness costs 1."""
     subject = subject_of(task, now)
-    return 0.5 * task.near(subject, now.goal) + 0.5 * task.arrived(subject, now.goal, now.velocity)
+    return 0.5 * task.near(subject, now.goal) + 0.5 * task.arrived(subject, now.goal, now.velocity) - now.rough
 
 
 class Referee:
     """For one episode of every copy."""
 
-    def __init__(self, task: TaskSpec, arm: Arm, control: ControlStep, steps: int, watched: bool) -> None:
+    def __init__(self, task: TaskSpec, arm: Arm, control: ControlStep, count: int, steps: int, watched: bool) -> None:
         self._task, self._arm, self._control = task, arm, control
         # Both ends of the last `rest_time` count, hence the one tick more.
         self._unjudged = steps * control.spec.timing.period - round(task.rest_time * arm.rate) - 1
         self._window: list[tuple[Floats, Floats, Floats]] = []
         self._straying = Straying(arm, control.spec.period) if watched else None
-        self._astray, self._fault, self._force = np.zeros(1), np.zeros(1, bool), np.zeros(1)
+        self._astray, self._fault, self._force = np.zeros(count), np.zeros(count, bool), np.zeros(count)
+        self.rough = self._fault
 
     def watch(self, path: Command, positions: Floats, velocities: Floats, goals: Floats, at: Handling | None) -> None:
         """One step, with ticks along the second axis."""
@@ -41,20 +44,21 @@ class Referee:
             subject = part.part[:, first:] if part else self._control.kinematics.pose(positions[:, first:])
             goal = np.broadcast_to(goals, (*positions.shape[:2], goals.shape[2]))[:, first:]
             self._window.append((subject, goal, velocities[:, first:]))
-        if at:
-            self._force = np.maximum(self._force, at.force)
         if self._straying:
             tick = self._arm.tick
             heard = positions[:, -1] - tick * velocities[:, -1]  # a driver hears where the arm was as it was sent that
             excess = self._straying.excess(heard - path.position[:, -1], path.velocity[:, -1], tick)
             self._astray = (self._astray + self._control.spec.period) * (excess > 0).any(axis=1)
             self._fault = self._fault | (self._astray >= PERSISTENCE)
+        if at and self._arm.table:
+            self._force = np.maximum(self._force, at.force)
+            self.rough = (at.force > _ROUGH * self._arm.table.force) | (at.force > 0) & (self._astray > 0)
 
     def verdict(self, own: Bools | None) -> dict[str, Floats | Bools]:
         """`own` is the task's own, if it has one. `distance` is the root mean square over the time that is judged."""
         subject, goal, velocity = (np.concatenate(part, axis=1) for part in zip(*self._window, strict=True))
         distance = np.sqrt(np.square(self._task.distance(subject, goal)).mean(axis=1))
         met = self._task.met(subject, goal, velocity) if own is None else np.asarray(own, bool)
-        fault, force = np.resize(self._fault, distance.shape), np.resize(self._force, distance.shape)
+        fault, force = self._fault, self._force
         gentle = force <= (self._arm.table.force if self._arm.table else np.inf)
         return {"is_success": met & gentle & ~fault, "distance": distance, "fault": fault, "force": force}

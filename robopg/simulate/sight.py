@@ -20,9 +20,8 @@ class Sight:
 
     def __init__(self, camera: Camera, first: Floats, start: float, rng: np.random.Generator) -> None:
         count, self._rng = len(first), rng
-        self._rate, self._delay, bias, self._noise, self._hidden = (
-            rng.uniform(low, high, count) for _, (low, high) in camera
-        )
+        drawn = (rng.uniform(low, high, count) for _, (low, high) in camera)
+        self._rate, self._delay, bias, self._noise, self._hidden = drawn
         self._shutter, self._hiding = rng.uniform(0, 1, count) / self._rate, rng.uniform(0, _HIDDEN_EVERY, count)
         way = rng.standard_normal(first.shape)
         way[:, POINT:] *= first.shape[1] != POSE

@@ -56,6 +56,8 @@ class Moment(NamedTuple):
     opening: Floats
     force: Floats
     """The greatest on the hand during the step, N."""
+    rough: Bools
+    """Whether that is over a quarter of the table's limit, or has kept a joint as far from its command as a fault."""
     posture: Floats
     """Joint angles that put the tool at the goal, if the observation uses `posture`; else home."""
     action: Floats

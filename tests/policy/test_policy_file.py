@@ -60,8 +60,8 @@ def test_any_flipped_bit_or_lost_end_is_noticed(policy_file, tmp_path_factory, w
 
 
 def test_a_contract_from_a_later_release_says_to_upgrade():
-    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
-        Contract.parse_json('{"format": 3, "new": 1}', "policy.onnx")
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        Contract.parse_json('{"format": 99, "new": 1}', "policy.onnx")
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ class Pick(Task):
         held = (reach < TOLERANCE) & (width > 0.6) & (width < 1.5) & (now.action[:, -1] < 0.6 * self._grasp())
         approach = 0.3 * (2 - np.tanh(reach / 0.12) - np.tanh(reach / 0.03)) + 0.1 * np.minimum(width / 2, 1)
         carrying = 0.9 + 0.5 * (2 - np.tanh(carry / 0.15) - np.tanh(carry / 0.03))
-        hard = np.clip(2 * now.force / self.arm.table.force - 0.5, 0, 1.5)
+        hard = np.tanh(now.force / (0.3 * self.arm.table.force)) * 0.6 + 2 * now.rough
         return (
             np.where(held, carrying, approach) / 2 - hard / 2 - 0.02 * np.vecdot(now.change[:, :3], now.change[:, :3])
         )

@@ -13,7 +13,7 @@ from robopg.simulate.task import Fed, Moment, Task
 TOLERANCE = 0.025
 OF_THE_PART = (
     *("tool_position", "tool_velocity", "input(action@1)", "age(part)", "tool_error(part)", "tool_direction(part)"),
-    *("difference(goal, part)", "direction(goal, part)"),
+    *("difference(goal, part)", "direction(goal, part)", "command_lead"),
 )
 
 
@@ -41,4 +41,4 @@ class Push(Task):
         way = now.goal - now.part[:, :3]
         distance = length(way)
         behind = length(now.tool[:, :3] - now.part[:, :3] + 0.04 * way / (distance[:, None] + 0.01))
-        return 0.5 * (distance < TOLERANCE) - np.tanh(distance / 0.15) - 0.3 * np.tanh(behind / 0.1)
+        return 0.5 * (distance < TOLERANCE) - np.tanh(distance / 0.15) - 0.3 * np.tanh(behind / 0.1) - now.rough
