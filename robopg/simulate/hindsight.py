@@ -64,7 +64,7 @@ class Hindsight:
         for name, where in envs.control.layout.values.items():
             if (source := recalled(name)[0]) in wished:
                 states[..., where] = wished[source]
-        rows = Moment(0.0, *(part[1:, arm].reshape(weights.size, *part.shape[2:]) for part in whole[1:]))
+        rows = Moment._make([0.0, *(part[1:, arm].reshape(weights.size, *part.shape[2:]) for part in whole[1:])])
         rewards = envs.reward(rows._replace(goal=np.tile(wished[GOAL], (len(actions), 1))))
         observations = envs.control.observe(np.ascontiguousarray(states).reshape(-1, states.shape[2]))
         return Retold(observations.reshape(*states.shape[:2], -1), actions[:, arm], rewards.reshape(weights.shape))
