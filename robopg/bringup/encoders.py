@@ -16,6 +16,8 @@ from robopg.clock import Clock
 from robopg.errors import RobopgError
 
 _READS, _BETWEEN_READS = 15, 0.02
+_TO_CATCH_UP = 2
+"""Reads that may still show the gripper where it was: none waits for it, and a bus believes a leap the second time."""
 _NARROW = 0.01
 
 
@@ -46,7 +48,7 @@ class Encoders:
             raise BusError(f"{self._arm.name}: a motor stopped answering. Check power and cables; run robopg check.")
         if readings[-1].fault:
             raise BusError(f"{self._arm.name}: {readings[-1].fault.rstrip('.')}. Remove the cause, and start again.")
-        angles = np.array([self._angles(reading) for reading in readings])
+        angles = np.array([self._angles(reading) for reading in readings[_TO_CATCH_UP:]])
         wander = self.between(angles[0], angles)
         return Look(angles[0] + np.median(wander, axis=0), np.ptp(wander, axis=0) / self._gear)
 

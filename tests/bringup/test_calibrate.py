@@ -10,7 +10,7 @@ from robopg.bringup.directions import move_of, rest_pose
 from robopg.bus import open_bus
 from robopg.errors import RobopgError
 from tests.bringup.person import Person, motors, variant
-from tests.bus.rig import TEST_ARMS, Rig
+from tests.bus.rig import TEST_ARMS, Cable, Rig
 
 
 def guided(person, out, arm="openarm"):
@@ -163,3 +163,20 @@ def test_an_arm_that_is_holding_is_refused_and_goes_on_holding(path, tmp_path):
     rig.wait(0.5)
     assert all(rig.physics.enabled)
     assert np.abs(rig.physics.position - arm.column("home")).max() < 0.06
+
+
+def test_a_gripper_whose_reply_comes_after_the_joints_is_not_taken_to_be_moving(tmp_path):
+    person, waiting, instants = Person("openarm"), bytearray(), set()
+
+    def a_line_at_a_time(data):
+        waiting.extend(data)
+        now = person.world.clock.now()
+        size = len(waiting) if not person.prompts else 0 if now in instants else waiting.find(b"\r") + 1
+        instants.add(now)
+        line, waiting[:size] = bytes(waiting[:size]), b""
+        return line
+
+    cable = Cable(person.world.port)
+    cable.inward = a_line_at_a_time
+    calibrate("openarm", cable, tmp_path / "my.toml", ask=person, clock=person.world.clock)
+    assert len(person.prompts) == 11
