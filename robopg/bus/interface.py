@@ -43,6 +43,8 @@ class Reading(NamedTuple):
     """Either is None where the bus does not report it."""
     grip: float | None = None
     """The gripper's opening, from 0 (closed) to 1. None if there is no gripper."""
+    held: Floats | None = None
+    """The goals that position-only servos have, while none is being sent. NaN until one has been read back."""
 
 
 class Setpoint(NamedTuple):

@@ -40,7 +40,8 @@ class Line:
     @property
     def found_again(self) -> bool:
         """An arm that was adrift can be heard, and has stopped: commands may start afresh from where it is."""
-        still = np.abs(self.reading.velocity).max() < _STILL or self._settling >= _LONGEST_SETTLING
+        known = self.reading.held is None or not np.isnan(self.reading.held).any()
+        still = (known and np.abs(self.reading.velocity).max() < _STILL) or self._settling >= _LONGEST_SETTLING
         return self.adrift and self.fresh and bool(still)
 
     def resume(self) -> None:

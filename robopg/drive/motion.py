@@ -25,14 +25,18 @@ class Motion:
 
     def restart(self, reading: Reading) -> None:
         arm, self._powered = self._arm, 0.0
-        self.command = Command.at_rest(reading.position[None])
+        start = reading.position
+        if reading.held is not None:  # such a servo sags from its goal, and from the measured pose would sag again
+            holding = reading.enabled & (np.abs(reading.held - start) <= arm.column("limits.tracking"))
+            start = np.where(holding, reading.held, start)
+        self.command = Command.at_rest(start[None])
         self.limits = np.zeros(len(arm.joints), np.uint16)
         gravity = self._dynamics.gravity(reading.position)
         unpowered = gravity if arm.bus and arm.bus.brakes else 0.0  # brakes hand over their load at once
         self._first_torque = np.where(reading.enabled, reading.torque, unpowered)
         self.slack = np.abs(gravity - self._first_torque) / arm.column("kp")
         """How much further than usual the arm may be from its command while torque ramps, rad."""
-        self.setpoint = Setpoint(reading.position, self.still, self._first_torque)
+        self.setpoint = Setpoint(start, self.still, self._first_torque)
 
     @property
     def at_rest(self) -> bool:

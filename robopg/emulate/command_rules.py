@@ -31,12 +31,14 @@ class CommandRules:
             self._streams.clear()
             return
         target, gap = event.target, abs(event.target.position - event.true_position)
+        # A servo that takes no velocity takes no feed-forward either, and so stands off its goal.
+        afresh = _JUMP if target.velocity_step else self._limits.tracking
         if not self._streams:
             self._floor = self._ceiling = self._previous = target.position
             self._streams = [Stream(self._joint, self._tick, target.position)]
             if gap > _JUMP:
                 yield "jump at enable", f"the first set-point was {gap:.3f} rad from the joint"
-        elif self._after_a_pause(event) and gap <= _JUMP and abs(target.velocity) <= target.velocity_step:
+        elif self._after_a_pause(event) and gap <= afresh and abs(target.velocity) <= target.velocity_step:
             self._floor = self._ceiling = target.position
             self._streams[2:] = []
             self._streams.append(Stream(self._joint, self._tick, target.position))

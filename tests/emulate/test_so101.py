@@ -9,13 +9,14 @@ from robopg.arm.dynamics import Dynamics
 from robopg.arm.kinematics import Kinematics
 from robopg.drive import drive
 from robopg.emulate import Lockstep, judge, reached
-from robopg.emulate.physics import EXACT, Physics
+from robopg.emulate.physics import EXACT, Mismatch, Physics
 from robopg.emulate.record import Target
 from robopg.logs import read_log
 from robopg.settings import merged
 from robopg.simulate.mechanisms import Mechanisms
 from robopg.simulate.traits import declared_traits
 from robopg.workflows.trial import UNLIKE_THE_MODEL
+from tests.drive.bench import Bench
 from tests.scripted import write_policy
 
 
@@ -64,3 +65,18 @@ def test_a_saturated_motor_gets_no_faster_than_its_free_speed():
 def test_a_servo_does_not_close_an_error_inside_its_dead_band():
     assert turned(0.03, 0.3, deadband=0.05)[0] == pytest.approx([0, 0], abs=0.01)
     assert min(turned(0.03, 0.3)[0]) > 0.025
+
+
+@pytest.mark.parametrize("gap", ["a new driver", "a silence"])
+def test_it_sags_no_further_after(gap, tmp_path):
+    world = Lockstep("so101", Mismatch(gains=0.8), pose=load_arm("so101").column("home"))
+    policy = write_policy(tmp_path / "still.onnx", contract=as_source(world.arm, None).contract)
+    heights = []
+    for _ in range(2 if gap == "a new driver" else 1):
+        bench = Bench("so101", None, world=world, policy=policy)
+        if gap == "a silence":
+            bench.at(0.1, lambda: world.inject("lost,size=1,duration=0.15"))
+        bench.at(0.05, lambda: heights.append(world.physics.tool[2])).at(0.7, bench.driver.stop).run()
+    record = world.record()
+    assert record.tool[record.time > 0.5, 2].min() > heights[0] - 0.005
+    assert judge(record, world.arm).violations == []

@@ -37,11 +37,15 @@ class RegisterBus:
         self._sent_goals: dict[int, bytes] = {}
         self._sent_caps: Sequence[int] = ()
         self._restarted: dict[int, str] = {}
+        self._commanding, self._commanded = False, -math.inf
 
     def connect(self) -> Reading:
         self._servos, self._goals, self._restarted = [], None, {}
         servos = self._settler.meet()
+        for servo in servos:
+            servo.anchor()
         self._servos, self._roll_call = servos, RollCall(self._family, servos)
+        self._commanding, self._commanded = False, -math.inf
         return self.read()
 
     def enable(self, setpoint: Setpoint) -> None:
@@ -83,6 +87,7 @@ class RegisterBus:
 
     def poll(self) -> None:
         self._connected()
+        self._commanding = False
         self._send(b"")
 
     def read(self) -> Reading:
@@ -96,7 +101,10 @@ class RegisterBus:
         enabled = np.array([servo.status.on for servo in joints])
         fault = "; ".join([fault for servo in servos if (fault := self._fault(servo))]) or None
         grip = arm.gripper.opening(servos[-1].state[0]) if arm.gripper else None
-        return Reading(position, velocity, torque, stamp, enabled, fault, temperature, voltage, grip)
+        held = None
+        if not self._commanding:
+            held = np.array([servo.held if servo.goal_stamp > self._commanded else math.nan for servo in joints])
+        return Reading(position, velocity, torque, stamp, enabled, fault, temperature, voltage, grip, held)
 
     def disable(self) -> None:
         servos, table, self._goals = self._connected(), self._family.table, None
@@ -118,7 +126,7 @@ class RegisterBus:
 
     def _command(self, positions: list[float], caps: list[int], moving: bool) -> None:
         codec, table, missed = self._family.codec, self._family.table, self._roll_call.missed
-        packets, goals = b"", {}
+        packets, goals, self._commanding, self._commanded = b"", {}, True, self._clock.now()
         if caps != self._sent_caps or caps != [servo.cap for servo in self._servos]:
             values = {servo.id: table.cap.encode(cap) for servo, cap in zip(self._servos, caps, strict=True)}
             packets, self._sent_caps = codec.sync_write(table.cap.address, values), caps

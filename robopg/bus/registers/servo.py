@@ -38,6 +38,8 @@ class ServoView:
         self.health = math.nan, math.nan
         """Temperature and voltage."""
         self.status, self.cap = self._doubted[1], 0
+        self.goal_stamp = -math.inf
+        """Of the last reply that had `held`."""
         self.in_doubt = False
         self.jump: str | None = None
 
@@ -111,7 +113,7 @@ class ServoView:
     def _believe(self, steps: int, status: Status, stamp: float, full: bool) -> None:
         table, memory = self._family.table, self.memory
         if full:
-            self.health, self.cap = self._health(), table.cap.get(memory)
+            self.health, self.cap, self.goal_stamp = self._health(), table.cap.get(memory), stamp
         self._steps, self.status = steps, status
         speed = table.speed.get(memory) * self._speed_unit
         torque = table.duty.get(memory) * self._duty_unit - self._damping * speed if status.on else 0.0
