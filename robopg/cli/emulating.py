@@ -1,5 +1,7 @@
 """emulate."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ from typer import Exit, Option
 
 from robopg.cli.output import ArmName, Json, Seed, say, show
 from robopg.cli.reporting import Tls
+from robopg.errors import InputError
 
 
 def emulate(
@@ -27,6 +30,7 @@ def emulate(
         str, Option(metavar="NAME=VALUE,...", help="rate=30,delay=0.05,bias=0.002,noise=0.001,hidden=0 by default.")
     ] = "",
     tls: Tls = None,
+    by_hand: Annotated[bool, Option("--by-hand", help="Move the limp arm as you type, to try calibrate.")] = False,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -37,13 +41,16 @@ def emulate(
     import signal
     import threading
 
-    from robopg.emulate import Mismatch, emulate
+    from robopg.emulate import Hand, Mismatch, emulate
     from robopg.emulate.camera import camera_from_text
     from robopg.interrupts import Interrupts
 
     mismatch = Mismatch.parse({"mass": mass, "friction": friction, "gains": gains, "delay": delay}, "emulate")
     stop, shuffle = threading.Event(), threading.Event()
     signal.signal(signal.SIGUSR1, lambda *_: shuffle.set())
+    hand = Hand(arm) if by_hand else None
+    if hand:
+        threading.Thread(target=_take_dictation, args=[hand], daemon=True).start()
     with Interrupts(lambda _: stop.set()):
         verdict = emulate(
             arm,
@@ -56,6 +63,7 @@ def emulate(
             camera=camera_from_text(camera),
             tls=tls,
             shuffle=shuffle,
+            hand=hand,
             ready=lambda: say(f"Listening on {link}"),
             stop=stop,
         )
@@ -70,3 +78,14 @@ def emulate(
         as_json,
     )
     raise Exit(bool(found))
+
+
+def _take_dictation(hand: Callable[[str], None]) -> None:
+    say("Type what calibrate asks for: rest, turn JOINT, close or open.")
+    # Not through sys.stdin, whose lock this thread would still hold as the interpreter ends.
+    with open(sys.stdin.fileno(), errors="replace", closefd=False) as lines:
+        for line in lines:
+            try:
+                hand(line)
+            except InputError as error:
+                say(error)

@@ -147,6 +147,10 @@ class Physics:
         else:
             self.data.qfrc_applied[joint] += condition.push - before.push
 
+    def hold(self, pose: Floats) -> None:
+        """As by a hand, until a command acts."""
+        self.position[:], self.velocity[:], self._held = pose, 0.0, True
+
     def switch(self, joint: int, on: bool) -> None:
         """Either way, the joint is limp at once, until its next command."""
         if fingers := self._fingers_at(joint):

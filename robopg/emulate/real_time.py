@@ -12,6 +12,7 @@ from robopg.arrays import Floats
 from robopg.emulate.camera import PLAIN, PartCamera, feeding
 from robopg.emulate.core import Emulator
 from robopg.emulate.faults import Fault
+from robopg.emulate.hand import Hand
 from robopg.emulate.judge import Judge, Verdict
 from robopg.emulate.physics import EXACT, STEP, Mismatch
 from robopg.emulate.record import Recorder, Witness
@@ -25,7 +26,7 @@ _STALLED_AFTER = 0.012
 
 def emulate(
     arm: ArmSource,
-    link: Path,
+    link: str | Path,
     *,
     mismatch: Mismatch = EXACT,
     faults: Iterable[Fault | str] = (),
@@ -36,6 +37,7 @@ def emulate(
     camera: Camera = PLAIN,
     tls: str | Path | None = None,
     shuffle: threading.Event | None = None,
+    hand: Hand | None = None,
     ready: Callable[[], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Verdict:
@@ -52,16 +54,24 @@ def emulate(
         emulator.inject(fault)
     if record:
         _check_free(record)
+
+    def meddle() -> None:
+        if hand:
+            hand.act(emulator.physics)
+        if shuffle and shuffle.is_set() and arm.part and emulator.physics.tabletop:
+            shuffle.clear()
+            emulator.physics.tabletop.put_part()
+
     assert arm.bus
     with suppress(KeyboardInterrupt), feeding(feed, tls) if feed else nullcontext() as deliver:
         if deliver:
             witnesses.append(PartCamera(arm, camera, deliver, seed))
         while not stop.is_set():
-            with linked_terminal(link) as terminal:
+            with linked_terminal(Path(link)) as terminal:
                 if ready:
                     ready()
                 ready = None
-                _serve(emulator, terminal, arm.bus.baud, stop, shuffle if arm.part else None)
+                _serve(emulator, terminal, arm.bus.baud, stop, meddle)
             while emulator.line.unplugged and not stop.wait(_IDLE_WAIT):
                 emulator.advance(time.monotonic())
     emulator.physics.sample()
@@ -71,14 +81,12 @@ def emulate(
 
 
 def _serve(
-    emulator: Emulator, terminal: Terminal, usual_baud: int, stop: threading.Event, shuffle: threading.Event | None
+    emulator: Emulator, terminal: Terminal, usual_baud: int, stop: threading.Event, meddle: Callable[[], None]
 ) -> None:
     """Until stopped or unplugged."""
     baud = -1
     while not (stop.is_set() or emulator.line.unplugged):
-        if shuffle and shuffle.is_set() and emulator.physics.tabletop:
-            shuffle.clear()
-            emulator.physics.tabletop.put_part()
+        meddle()
         # The physics catches up when there is something to do, rather than waking the process for every step.
         wait = STEP if emulator.device.busy else _IDLE_WAIT
         data = terminal.read(emulator.physics.time + wait - time.monotonic())

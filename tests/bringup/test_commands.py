@@ -4,10 +4,13 @@ import json
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from robopg.emulate import emulate
+from robopg.bringup import calibrate
+from robopg.emulate import Hand, emulate
+from tests.bringup.person import motors, variant
 
 
 @pytest.fixture
@@ -48,3 +51,18 @@ def test_calibrate_prompts_and_stops_when_input_ends(port, tmp_path):
     assert done.stderr.startswith("Put the arm in its rest pose.")
     assert done.stderr.splitlines()[-1].startswith("robopg: Input ended, so nothing was written.")
     assert not (tmp_path / "my.toml").exists()
+
+
+def test_an_emulated_arm_is_calibrated_by_an_emulated_hand(tmp_path):
+    joints = motors(elbow_flex={"sign": -1, "offset": 0.2})
+    real, link = variant("so101", joints=joints, gripper={"motor": {"sign": -1}}), str(tmp_path / "tty")
+    hand, ready, stop = Hand(real), threading.Event(), threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(emulate, real, link, hand=hand, ready=ready.set, stop=stop)
+        try:
+            assert ready.wait(60)
+            found = calibrate("so101", link, tmp_path / "my.toml", ask=hand).arm
+        finally:
+            stop.set()
+    assert [*found.column("motor.sign"), found.gripper.motor.sign] == [1, 1, -1, 1, 1, -1]
+    assert found.column("motor.offset") == pytest.approx(real.column("motor.offset"), abs=0.005)
