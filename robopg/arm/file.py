@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.model import Arm
 from robopg.errors import InputError
 from robopg.settings import merged, read_toml, suggestion
@@ -20,7 +21,15 @@ def built_in_arms() -> dict[str, Path]:
 def load_arm(source: ArmSource) -> Arm:
     if isinstance(source, Arm):
         return source
-    return Arm.parse(_read(_find(source, Path()), seen=()), source)
+    values = _read(_find(source, Path()), seen=())
+    arm = Arm.parse(values, source)
+    # Here and not in `Arm`, which no longer knows the keep-outs that a file has taken away.
+    known = [BASE, FLOOR, *arm.joints, *values.get("workspace", {}).get("keep_out", {})]
+    if unknown := [name for pair in arm.workspace.ignore for name in pair if name not in known]:
+        raise InputError(
+            f"{source}: workspace.ignore has {unknown[0]!r}, which names nothing.{suggestion(unknown[0], known)}"
+        )
+    return arm
 
 
 def _find(source: str | Path, folder: Path) -> Path:

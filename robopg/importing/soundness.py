@@ -1,6 +1,5 @@
 """Whether an arm file that reads well also describes an arm that can start, work and park."""
 
-import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
@@ -40,7 +39,7 @@ def examine(source: ArmSource) -> Soundness:
     arm = load_arm(source)
     build_model(arm, arm.tick)
     line = np.linspace(arm.column("home"), rest_pose(arm), 100)
-    problems = [*_collisions(arm, line), *_weaknesses(arm, line), *falls(arm), *_misspellings(arm), *_refusals(arm)]
+    problems = [*_collisions(arm, line), *_weaknesses(arm, line), *falls(arm), *_refusals(arm)]
     if not (reachable := reachable_share(Goals(arm, arm.goal_box), arm.goal_box)):
         problems.append("The tool can reach next to nothing of goal_box.")
     return Soundness(arm, reach_of(arm), reachable, problems, list(_notes(arm)))
@@ -76,14 +75,6 @@ def falls(arm: Arm) -> Iterator[str]:
     if arm.bus and not (arm.bus.brakes or arm.bus.stay_on) and loose.any():
         names = ", ".join(compress(arm.joints, loose))
         yield f"At rest, with torque off, nothing holds {names}: the arm would fall. Let it hang, or set bus.stay_on."
-
-
-def _misspellings(arm: Arm) -> Iterator[str]:
-    """A name that is like no other is that of a keep-out which was taken away, and does no harm."""
-    known = [BASE, FLOOR, *arm.joints, *arm.workspace.keep_out]
-    for name in sorted({name for pair in arm.workspace.ignore for name in pair}.difference(known)):
-        if meant := difflib.get_close_matches(name, known, n=1, cutoff=0.75):
-            yield f"workspace.ignore has {name!r}, which names nothing. Did you mean {meant[0]!r}?"
 
 
 def _refusals(arm: Arm) -> Iterator[str]:

@@ -102,12 +102,17 @@ def test_the_built_in_arms_are_sound(name):
         ("joints.elbow_flex.limits.speed = 3", "elbow_flex has 0.844 N·m left at full speed"),
         ("joints.elbow_flex.kp = 300", "elbow_flex, id 3, can give a kp of"),
         ("goal_box = { low = [1, 1, 1], high = [2, 2, 2] }", "next to nothing of goal_box"),
-        ('workspace.ignore = [["shoulder_pan", "flor"]]', "'flor', which names nothing. Did you mean 'floor'"),
     ],
 )
 def test_a_file_that_reads_well_but_cannot_work_has_a_problem(tmp_path, line, problem):
     (tmp_path / "arm.toml").write_text(f'extends = "so101"\n{line}')
     assert re.search(problem, "\n".join(examine(tmp_path / "arm.toml").problems))
+
+
+def test_a_misspelt_name_to_ignore_is_refused(tmp_path):
+    (tmp_path / "arm.toml").write_text('extends = "so101"\nworkspace.ignore = [["shoulder_pan", "flor"]]')
+    with pytest.raises(InputError, match=r"'flor', which names nothing\. Did you mean 'floor'"):
+        load_arm(tmp_path / "arm.toml")
 
 
 def test_show_draws_even_an_unsound_arm_and_fails(tmp_path, monkeypatch):
