@@ -7,6 +7,7 @@ from typing import Any
 
 from robopg.arm.geometry import BASE, FLOOR
 from robopg.arm.model import Arm
+from robopg.arm.scene import TABLE
 from robopg.errors import InputError
 from robopg.settings import merged, read_toml, suggestion
 
@@ -24,7 +25,7 @@ def load_arm(source: ArmSource) -> Arm:
     values = _read(_find(source, Path()), seen=())
     arm = Arm.parse(values, source)
     # Here and not in `Arm`, which no longer knows the keep-outs that a file has taken away.
-    known = [BASE, FLOOR, *arm.joints, *values.get("workspace", {}).get("keep_out", {})]
+    known = [BASE, FLOOR, TABLE, *arm.joints, *values.get("workspace", {}).get("keep_out", {})]
     if unknown := [name for pair in arm.workspace.ignore for name in pair if name not in known]:
         raise InputError(
             f"{source}: workspace.ignore has {unknown[0]!r}, which names nothing.{suggestion(unknown[0], known)}"

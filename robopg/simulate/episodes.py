@@ -67,9 +67,11 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         always at a table, an episode fails where a driver would stop the arm for straying from its command.
         """
         kind = load_task(_task_of(policy, task) if policy else task or "reach")
-        arm = policy.on_arm(load_arm(arm)) if policy else arm_for(arm, kind).touching(kind.touches)
-        self.rules = kind(policy.arm_section()[0].arm if policy else arm)
+        self.rules = kind(policy.on_arm(load_arm(arm)) if policy else arm_for(arm, kind))
+        arm = self.rules.arm
         spec, self.task = policy.arm_section() if policy else self.rules.sections()
+        if spec.arm.part and not arm.part:
+            raise InputError(f"{self.task.name} needs a [part], and {arm.name} has none.")
         if sparse and (self.task.goal_speed or not self.task.judged):
             raise InputError(f"{self.task.name} has no goal that stands still to judge by, and so no sparse reward.")
         self.num_envs, self.arm, self.control = num_envs, arm, ControlStep(spec, arm)

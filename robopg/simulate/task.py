@@ -9,7 +9,7 @@ from robopg.arm import Arm, Box, Camera
 from robopg.arrays import Bools, Floats
 from robopg.control.channels import Channel, JointSpeedChannel, ToolSpeedChannel
 from robopg.control.goals import Goals
-from robopg.control.spec import GOAL, POLICY_RATE, ControlSpec, NamedInput, Timing
+from robopg.control.spec import GOAL, PART, POLICY_RATE, ControlSpec, NamedInput, Timing
 from robopg.control.task import TaskSpec
 from robopg.control.terms import POINT
 from robopg.errors import InputError
@@ -52,7 +52,7 @@ class Moment(NamedTuple):
     """A pose."""
     goal: Floats
     part: Floats
-    """A pose, if the task touches one."""
+    """A pose, if `part` is among the task's inputs."""
     opening: Floats
     force: Floats
     """The greatest on the hand during the step, N."""
@@ -90,7 +90,9 @@ class Task:
     """Of a built-in task. Any other goes by that of its class."""
 
     def __init__(self, arm: Arm) -> None:
-        self.arm, self.home = arm, arm.column("home")
+        """`self.arm` has a part only if the task has to do with it."""
+        self.arm = arm.touching(self.touches).model_copy(update={} if self._handles() else {"part": None})
+        self.home = arm.column("home")
 
     def reward(self, now: Moment) -> Floats:
         raise InputError(f"{type(self).__name__} needs a method reward(self, now).")
@@ -106,7 +108,7 @@ class Task:
     def start(self, goals: Goals, count: int, rng: np.random.Generator, training: bool) -> Start:
         """How episodes begin. A task that keeps arrays of its own resets them here."""
         position, part, shut = self._start_postures(goals, count, rng), None, np.zeros(count)
-        if self.touches and self.arm.part:
+        if self.arm.part:
             part = lying(
                 goals.spots(count, rng, goals.postures.kinematics.tool(position), clear_of_the_tool(self.arm)), rng
             )
@@ -126,13 +128,16 @@ class Task:
         inputs = {GOAL: NamedInput(size=task.goal_size)}
         for key, fed in self.inputs.items():
             inputs[key] = NamedInput.parse({"size": fed.size, "max_age": fed.max_age}, f"{name}'s input {key}")
-        arm, gripper = self.arm.touching(self.touches), self.gripper
+        arm, gripper = self.arm, self.gripper
         gripper = None if gripper == "closed" and not has_fingers(arm) else gripper
         timing = Timing.at(self.rate, arm)
         return ControlSpec.declared(arm, self.observation, inputs, self._channel(), timing, gripper, name), task
 
+    def _handles(self) -> bool:
+        return PART in self.inputs or self.success_is.get("subject") == "part"
+
     def _check_scene(self, name: str) -> None:
-        arm, handles = self.arm, "part" in self.inputs or self.success_is.get("subject") == "part"
+        arm, handles = self.arm, self._handles()
         if handles and not self.touches:
             raise InputError(f"{name} has to do with the part, so it needs touches = True.")
         needs: dict[str, object] = {"[table]": arm.table, "[hand]": arm.hand} if self.touches else {}

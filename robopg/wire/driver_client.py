@@ -28,17 +28,19 @@ class DriverClient:
 
     def feed(self, name: str, value: Iterable[float], age: float = 0.0) -> None:
         """As `Driver.feed`. One thread at a time may call it, and it keeps its connection until `close`."""
-        made = time.monotonic()
-        if self._feeding is None or not self._feeding.live:
-            self.close()
+        made, kept = time.monotonic(), self._feeding is not None
+        if self._feeding is None:
             self._feeding = Channel(self._address, self._trust)
             self._feeding.connect(_FEED_TIME)
-        request = messages.FeedRequest(name=name, value=value, age=age + (time.monotonic() - made if age >= 0 else 0))
+        late = time.monotonic() - made if age >= 0 else 0
+        request = messages.FeedRequest(name=name, value=list(value), age=age + late)
         try:
             self._feeding.call(f"/{DRIVER_SERVICE}/Feed", request.SerializeToString(), _FEED_TIME)
         except Status as error:
             self.close()
-            raise self._explained(error) from error
+            if not (kept and error.code is Code.UNAVAILABLE):
+                raise self._explained(error) from error
+            self.feed(name, request.value, age + time.monotonic() - made)  # the driver may have started anew
 
     def close(self) -> None:
         if self._feeding:

@@ -12,7 +12,7 @@ from robopg.control.task import length
 from robopg.simulate.task import Fed, Moment, Start, Task
 from robopg.simulate.tasks.push import OF_THE_PART, TOLERANCE
 
-_GRASPED_STARTS = 0.3
+_GRASPED_STARTS = 0.4
 
 
 class Pick(Task):
@@ -43,16 +43,16 @@ class Pick(Task):
         return start
 
     def reward(self, now: Moment) -> Floats:
-        """In stages: the open hand at the part, the fingers shut on it, the part at the goal. Force costs."""
-        assert self.arm.table
+        """In stages: the open hand at the part, the fingers shut on it, the part at the goal. Roughness costs."""
         reach, carry = length(now.tool[:, :3] - now.part[:, :3]), length(now.goal - now.part[:, :3])
         width = now.opening / self._grasp()
         held = (reach < TOLERANCE) & (width > 0.6) & (width < 1.5) & (now.action[:, -1] < 0.6 * self._grasp())
         approach = 0.3 * (2 - np.tanh(reach / 0.12) - np.tanh(reach / 0.03)) + 0.1 * np.minimum(width / 2, 1)
         carrying = 0.9 + 0.5 * (2 - np.tanh(carry / 0.15) - np.tanh(carry / 0.03))
-        hard = np.tanh(now.force / (0.3 * self.arm.table.force)) * 0.6 + 2 * now.rough
         return (
-            np.where(held, carrying, approach) / 2 - hard / 2 - 0.02 * np.vecdot(now.change[:, :3], now.change[:, :3])
+            np.where(held, carrying, approach) / 2
+            - 0.4 * now.rough
+            - 0.02 * np.vecdot(now.change[:, :3], now.change[:, :3])
         )
 
     def _grasp(self) -> float:
