@@ -131,7 +131,7 @@ def audit(
     if not measured:
         raise InputError(f"{recording.path} has no position that is a number.")
     scales, (look, findings) = command_scales(tracks), check_look(tracks)
-    lagging, (rate, step) = lag(recording, scales=scales), measured[0].rate()
+    lagging, (rate, step) = lag(recording, scales=scales), measured[0].rate
     if recording.cut_short:
         findings.append(finding("cut_short", "It was cut short, as by a crash. This is all that came before the cut."))
     checks = [
@@ -182,7 +182,7 @@ def _by_joint(tracks: Tracks, lags: dict[str, float | None]) -> dict[str, JointA
     for joint, name in enumerate(tracks.joints):
         if position := tracks.of("position", joint):
             value, torque = position.value, tracks.of("torque", joint)
-            peak = abs(torque.value).max() if torque else None
+            peak = torque.peak() if torque else None
             audits[name] = JointAudit(
                 first=value[0],
                 last=value[-1],

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from robopg.arrays import Floats
+from robopg.arrays import Bools, Floats
 from robopg.offline.audit.copies import copied
 from robopg.offline.audit.findings import Finding, finding, times
-from robopg.offline.audit.tracks import Track, Tracks, stretches
+from robopg.offline.audit.tracks import Track, Tracks, blocks, stretches
 
 # rad
 _UNMOVED, _OFFSET, _POOR, _JUMP, _BLOCKED = 2e-3, 0.02, 0.01, 0.25, 0.15
@@ -31,16 +31,18 @@ def check_commands(tracks: Tracks, radian: float, lag: float, scales: dict[int, 
     for joint in tracks.arm:
         if not (position := tracks.of("position", joint)) or not (command := tracks.of("command", joint)):
             continue
-        name, command = tracks.joints[joint], command._replace(value=command.value * scales.get(joint, 1.0))
+        name = tracks.joints[joint]
+        command = command._replace(value=command.value * scales[joint]) if joint in scales else command
         if np.ptp(command.value) < _UNMOVED * radian:
             unmoved.append(name)
         begun = command.edges[:-1][(np.diff(command.edges) > 0) & (np.diff(position.edges) > 0)]
         jumps[name] = abs(command.value[begun] - position.at(command.time[begun])).max(initial=0)
-        error = _error(position, command, lag)
-        if len(known := error[~np.isnan(error)]):
-            offsets[name], errors[name] = abs(known.mean()), np.sqrt(known @ known / len(known))
-            usual = np.median(abs(known[:: 1 + len(known) // 50_000]))
-            yield from _blocked(tracks, joint, position, abs(error), max(_BLOCKED * radian, 5 * usual))
+        error, known = _error(position, command, lag)
+        if count := np.count_nonzero(known):
+            offsets[name], errors[name] = abs(error.sum()) / count, np.sqrt(error @ error / count)
+            sizes, every = np.abs(error, out=error), 1 + count // 50_000
+            usual = np.median(some_sizes) if len(some_sizes := sizes[::every][known[::every]]) else 0.0
+            yield from _blocked(tracks, joint, position, sizes, max(_BLOCKED * radian, 5 * usual))
     if unmoved:
         yield finding(
             "never_commanded", "{joints}: never commanded to move, so a fit learns little about them.", unmoved
@@ -58,12 +60,14 @@ def check_commands(tracks: Tracks, radian: float, lag: float, scales: dict[int, 
             )
 
 
-def _error(position: Track, command: Track, lag: float) -> Floats:
-    """At each measurement. NaN in a run's first second, and where there is no command."""
-    asked, rows = position.time - lag, np.diff(position.edges)
-    error, (first, last) = command.at(asked) - position.value, command.bounds()
-    error[~((asked >= np.repeat(first + _SETTLING, rows)) & (asked <= np.repeat(last, rows)))] = np.nan
-    return error
+def _error(position: Track, command: Track, lag: float) -> tuple[Floats, Bools]:
+    """At each measurement, and whether it counts. It is 0 in a run's first second, and where there is no command."""
+    error, known, (first, last) = np.empty(len(position.time)), np.empty(len(position.time), bool), command.bounds()
+    for rows in blocks(len(error)):
+        asked, run = position.time[rows] - lag, position.run_of(np.arange(rows.start, rows.stop))
+        known[rows] = (asked >= first[run] + _SETTLING) & (asked <= last[run])
+        error[rows] = np.where(known[rows], command.at(asked) - position.value[rows], 0)
+    return error, known
 
 
 def _blocked(tracks: Tracks, joint: int, position: Track, error: Floats, least: float) -> Iterator[Finding]:
@@ -79,5 +83,5 @@ def _blocked(tracks: Tracks, joint: int, position: Track, error: Floats, least: 
         (at,), torque = tracks.spans(position.time[[worst]], position.time[[worst]]), tracks.of("torque", joint)
         text = f"{{joints}}: looks blocked {times(int(held.sum()))}"
         text += f", up to {error[worst]:.3g} short of its command at {at.start:.1f} s."
-        text += f" Its torque peaks at {abs(torque.value).max():.3g}." if torque else ""
+        text += f" Its torque peaks at {torque.peak():.3g}." if torque else ""
         yield finding("blocked", text, [tracks.joints[joint]], spans, int(held.sum()))

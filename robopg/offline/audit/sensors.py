@@ -1,12 +1,13 @@
 """Measurements that do not move as a joint does."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from robopg.arrays import Floats
 from robopg.offline.audit.findings import Finding, Span, finding, times
-from robopg.offline.audit.tracks import Track, Tracks, stretches
+from robopg.offline.audit.tracks import Track, Tracks, blocks, stretches
 
 _FROZEN_TIME, _FROZEN_ROWS = 0.25, 5
 _FROZEN_MOTION = 0.05
@@ -41,8 +42,8 @@ def check_motion(tracks: Tracks, radian: float, lag: float, scales: dict[int, fl
 
 def _frozen(tracks: Tracks, joint: int, position: Track, least: float, lag: float) -> Iterator[Finding]:
     """The very same reading, while the command moves; with no commands, one that starts or ends abruptly."""
-    steps, unbroken = np.diff(position.value), position.unbroken()
-    first, last = stretches((steps == 0) & unbroken)
+    unbroken = position.unbroken()
+    first, last = stretches((position.value[1:] == position.value[:-1]) & unbroken)
     long = (last - first >= _FROZEN_ROWS) & (position.time[last] - position.time[first] >= _FROZEN_TIME)
     if not long.any():
         return
@@ -55,7 +56,7 @@ def _frozen(tracks: Tracks, joint: int, position: Track, least: float, lag: floa
         )
         frozen = np.array([np.ptp(command.value[start : stop + 1]) > least for start, stop in rows.tolist()])
     else:
-        sizes: Floats = np.r_[0, abs(steps) * unbroken, 0]
+        sizes: Floats = np.r_[0, abs(np.diff(position.value)) * unbroken, 0]
         moving = sizes[sizes > 0] if sizes.any() else np.ones(1)
         frozen = np.maximum(sizes[first], sizes[last + 1]) > max(10 * moving.min(), 0.2 * np.median(moving))
     if frozen.any():
@@ -71,11 +72,13 @@ def check_repeats(tracks: Tracks) -> Iterator[Finding]:
     for number, run in enumerate(tracks.recording.runs):
         time, value = run.position
         steps = np.zeros(len(time) - 1)
-        for joint in tracks.arm:
-            np.fmax(steps, abs(np.diff(value[:, joint])), out=steps)
+        for rows, joint in product(blocks(len(steps)), tracks.arm):
+            np.fmax(steps[rows], abs(value[1:][rows, joint] - value[rows, joint]), out=steps[rows])
         whole = ~np.isnan(value[:, tracks.arm[0]])
         same = (steps == 0) & whole[1:] & whole[:-1]
         first, last = stretches(same)
+        if not len(first):
+            continue
         sizes, moving = np.r_[0, steps, 0], steps[steps > 0] if steps.any() else np.ones(1)
         sudden = np.minimum(sizes[first], sizes[last + 1]) > max(2.5 * moving.min(), 0.5 * np.median(moving))
         count += int(same.sum())

@@ -1,7 +1,8 @@
 """A log's clock: its rate, gaps, repeats and steps backwards."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,25 +15,32 @@ _PAUSE = 10
 """In usual steps. A longer one does not count towards the rate."""
 
 
-class Stream(NamedTuple):
+@dataclass(frozen=True)
+class Stream:
     """The times of joints that are logged together, run by run."""
 
     joints: tuple[str, ...]
     times: list[Floats]
 
+    @cached_property
     def steps(self) -> Floats:
         """Between rows put in order, without those of no length."""
-        steps = np.concatenate([np.diff(np.sort(time, kind="stable")) for time in self.times])
-        return steps[steps > 0]
+        steps = np.concatenate([np.diff(_in_order(time)) for time in self.times])
+        return steps if steps.all() else steps[steps > 0]
 
+    @cached_property
     def rate(self) -> tuple[float, float] | tuple[None, None]:
         """Rows a second, and the usual step."""
-        if not len(steps := self.steps()):
+        if not len(steps := self.steps):
             return None, None
         usual = float(np.median(steps))
         # Rows that come in bursts have a short usual step, and the waits between them are no pauses.
         pause = _PAUSE * max(usual, float(np.quantile(steps, 0.95, method="lower")))
         return 1 / float(steps[steps <= pause].mean()), usual
+
+
+def _in_order(time: Floats) -> Floats:
+    return time if (time[1:] >= time[:-1]).all() else np.sort(time, kind="stable")
 
 
 def streams(recording: Recording, name: str) -> list[Stream]:
@@ -43,7 +51,7 @@ def streams(recording: Recording, name: str) -> list[Stream]:
         present = [~np.isnan(it.value[:, index]) & np.isfinite(it.time) if it else np.zeros(0, bool) for it in signals]
         key = np.packbits(np.concatenate(present)).tobytes()
         if key in found:
-            found[key] = found[key]._replace(joints=(*found[key].joints, joint))
+            found[key] = Stream((*found[key].joints, joint), found[key].times)
         elif any(key):
             found[key] = Stream(
                 (joint,), [it.time[rows] if it else np.empty(0) for it, rows in zip(signals, present, strict=True)]
@@ -69,7 +77,7 @@ def check_clock(recording: Recording, measured: list[Stream]) -> Iterator[Findin
             yield from _steps(stream, "command", ())
             pairs = zip(stream.times, measured[0].times, strict=True)
             late = max((own[0] - time[0] for own, time in pairs if len(own) and len(time)), default=0)
-            if late > 0.1 + 2 * (measured[0].rate()[1] or 0):
+            if late > 0.1 + 2 * (measured[0].rate[1] or 0):
                 yield finding("late_commands", f"Commands start up to {late:.3g} s after the measurements.")
 
 
@@ -81,7 +89,7 @@ def _most_of(stream: Stream, other: Stream) -> bool:
 
 
 def _rate(recording: Recording, stream: Stream) -> Iterator[Finding]:
-    if not (stated := recording.stated_rate) or not (rate := stream.rate()[0]):
+    if not (stated := recording.stated_rate) or not (rate := stream.rate[0]):
         return
     drift = max(abs(time - time[0] - np.arange(len(time)) / stated).max() for time in stream.times if len(time))
     if abs(rate / stated - 1) > 0.02:
@@ -106,14 +114,14 @@ def _steps(stream: Stream, what: str, joints: tuple[str, ...]) -> Iterator[Findi
 
     clocks = stream.times
     yield from at(
-        "backwards", "'s time runs backwards {}, by up to {:.4g} ms.", clocks, [np.diff(it) < 0 for it in clocks]
+        "backwards", "'s time runs backwards {}, by up to {:.4g} ms.", clocks, [it[1:] < it[:-1] for it in clocks]
     )
-    yield from at("repeated_time", "'s time repeats {}.", clocks, [np.diff(time) == 0 for time in clocks])
-    if usual := stream.rate()[1]:
-        clocks = [np.sort(time, kind="stable") for time in clocks]
+    yield from at("repeated_time", "'s time repeats {}.", clocks, [it[1:] == it[:-1] for it in clocks])
+    if usual := stream.rate[1]:
+        clocks = list(map(_in_order, clocks))
         text = f" has a gap {{}}, the longest of {{:.4g}} ms where {1000 * usual:.4g} ms is usual."
         yield from at("gap", text, clocks, [np.diff(time) > _GAP * usual for time in clocks])
-        steps = stream.steps()
-        if np.mean(abs(steps / usual - 1) > 0.1) > 0.02:
+        steps = stream.steps
+        if np.mean((steps < 0.9 * usual) | (steps > 1.1 * usual)) > 0.02:
             text = f"'s steps are uneven, from {1000 * steps.min():.3g} to {1000 * steps.max():.4g} ms."
             yield finding("uneven_clock", subject + text, joints)

@@ -12,6 +12,7 @@ from robopg.offline.audit.findings import MOST_SPANS, Span
 
 _APART = 60.0
 """s between runs: more than any lag."""
+_BLOCK = 2**16
 
 
 class Track(NamedTuple):
@@ -23,6 +24,9 @@ class Track(NamedTuple):
 
     def at(self, time: Floats) -> Floats:
         return np.interp(time, self.time, self.value)
+
+    def peak(self) -> float:
+        return float(max(self.value.max(), -self.value.min()))
 
     def run_of(self, rows: Integers) -> Integers:
         return np.searchsorted(self.edges, rows, side="right") - 1
@@ -58,7 +62,7 @@ class Tracks:
         times, values = [], []
         for run, shift in zip(self.recording.runs, self._shifts, strict=True):
             time, value = getattr(run, signal).column(joint) if getattr(run, signal) else np.empty((2, 0))
-            times.append(time + shift if shift else time)
+            times.append(time + shift if shift else np.ascontiguousarray(time))
             values.append(np.ascontiguousarray(value))
         edges = np.cumsum([0, *map(len, times)])
         if edges[-1] < 2:
@@ -80,6 +84,11 @@ def stretches(true: Bools) -> tuple[Integers, Integers]:
     """Where each stretch of True starts, and the index after its end."""
     changes = np.flatnonzero(np.diff(true, prepend=False, append=False))
     return changes[::2], changes[1::2]
+
+
+def blocks(count: int) -> list[slice]:
+    """Pieces to work on. The system hands out each large array afresh, which takes longer than the work on it."""
+    return [slice(start, min(start + _BLOCK, count)) for start in range(0, count, _BLOCK)]
 
 
 def some(count: int, most: int) -> Integers:
