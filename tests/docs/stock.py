@@ -7,6 +7,12 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks.safety import as_source
+from robopg.arm import load_arm
 from robopg.drive import drive
 from robopg.emulate import Lockstep
 from robopg.files import write_file
@@ -49,6 +55,22 @@ def table(path):
     path.write_text(text(",".join(["time", *names]), [TIME, POSITION, COMMAND]))
 
 
+def dataset(path):
+    """Eleven seconds of an SO-101 as LeRobot logs it, whose joints follow four frames late."""
+    frames, names = np.arange(330), [f"{name}.pos" for name in load_arm("so101").joints]
+    sent, measured = (20 * np.sin(np.outer(frames - lag, np.linspace(0.02, 0.04, 5))) for lag in (0, 4))
+    features = {name: {"names": names} for name in ("action", "observation.state")}
+    info = {"codebase_version": "v2.1", "fps": 30, "data_path": "{episode_index}.parquet", "features": features}
+    write_file(path / "meta/info.json", json.dumps(info).encode())
+    write_file(path / "meta/episodes.jsonl", b'{"episode_index": 0}')
+    columns = {"frame_index": frames, "action": sent.tolist(), "observation.state": measured.round(2).tolist()}
+    pq.write_table(pa.table(columns), path / "0.parquet")
+
+
+def so101_policy(path):
+    write_policy(path, gain=1.0, contract=as_source(load_arm("so101"), None).contract)
+
+
 def urdf(path):
     """Its meshes lie in a ROS package beside it."""
     shutil.copy(write_urdf(path.parent), path)
@@ -67,6 +89,8 @@ STOCK = {
     **dict.fromkeys(["runs/reach", "runs/new"], run),
     "policies": versions,
     **dict.fromkeys(["logs", "other_logs", "my_dataset"], logs),
+    "dataset": dataset,
+    **dict.fromkeys(["old.onnx", "new.onnx"], so101_policy),
     "run.csv": table,
     "run.bag": lambda path: plain_bag(path, "bag"),
     "mapping.toml": holding('unit = "rad"'),
