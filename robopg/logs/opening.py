@@ -1,8 +1,9 @@
 """Reading a log of any format."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -50,31 +51,16 @@ def metered_recordings(
     mapping = load_mapping(mapping)
     if mapping.unit == RANGE and arm is None:
         raise InputError(f"The unit {RANGE} is measured along an arm's joints, so it needs an --arm.")
-    found = [(path, logs_in(path, mapping)) for path in as_paths(paths)]
+    found = [(path, _logs(path, mapping)) for path in as_paths(paths)]
     meters = iter(parts(progress, [1 for _, logs in found for _ in logs]))
     for path, logs in found:
-        last, others, pairs = None, list[UnmappedError](), {} if mapping.sources() else pairs_in(logs)
-        on_arm = arm and OneArm(arm, mapping)
-        for log, whole in zip(logs, meters, strict=False):
+        last, others, on_arm = None, list[UnmappedError](), arm and OneArm(arm, mapping)
+        for read, whole in zip(logs, meters, strict=False):
             reading, working = parts(whole, [1, work])
             try:
-                if log in pairs.values():
-                    whole(1)
-                    continue
-                if log != path and log.is_file() and names_commands(log.stem):
-                    raise UnmappedError(
-                        f"{log}: it is named as commands alone. A mapping can pair it with measurements."
-                    )
-                recording = (
-                    _pair(log, pairs[log], mapping, reading)
-                    if log in pairs
-                    else _read(log, mapping, log == path, reading)
-                )
-                recording = on_arm(recording) if on_arm else recording
-            except UnmappedError as error:
-                others.append(
-                    type(error)(str(error), error.offered)
-                )  # with no traceback, which holds all that was read
+                recording = on_arm(read(reading)) if on_arm else read(reading)
+            except UnmappedError as error:  # kept with no traceback, which holds all that was read
+                others.append(type(error)(str(error), error.offered))
                 whole(1)
                 continue
             reading(1)
@@ -86,6 +72,18 @@ def metered_recordings(
             none = InputError(f"{path} holds no {wanted}.")
             raise max(others, key=lambda error: isinstance(error, OtherJointsError), default=none)
         yield replace(last[0], notes=(*last[0].notes, *(f"{LEFT_OUT}{error!s:.300}" for error in others))), last[1]
+
+
+def _logs(path: Path, mapping: LogMapping) -> list[Callable[[Meter], Recording]]:
+    """What reads each log there."""
+    logs = logs_in(path, mapping)
+    pairs = {} if mapping.sources() else pairs_in(logs)
+    commands = set(pairs.values())
+    return [
+        partial(_pair, log, pairs[log], mapping) if log in pairs else partial(_read, log, mapping, log == path)
+        for log in logs
+        if log not in commands
+    ]
 
 
 def _pair(measured: Path, commands: Path, mapping: LogMapping, progress: Meter) -> Recording:
@@ -101,6 +99,8 @@ def _pair(measured: Path, commands: Path, mapping: LogMapping, progress: Meter) 
 
 
 def _read(path: Path, mapping: LogMapping, alone: bool, progress: Meter) -> Recording:
+    if not alone and path.is_file() and names_commands(path.stem):
+        raise UnmappedError(f"{path}: it is named as commands alone. A mapping can pair it with measurements.")
     if mapping.unit == RANGE:  # which `on_arm` applies
         mapping = mapping.model_copy(update={"unit": None})
     try:
