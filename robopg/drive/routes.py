@@ -1,20 +1,20 @@
 """The ways between the rest pose and home that the driver takes by itself, as straight lines through joint space."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from robopg.arm import Arm
+from robopg.arm import Arm, Box
 from robopg.arrays import Floats
 from robopg.control.envelope import Envelope
 from robopg.control.postures import Postures
 from robopg.control.task import length
 
 _SAMPLES = 100
+_NEARLY = 0.05
 _CANDIDATES, _SPARE = 4000, 0.01
-_LIFT = 0.08
-"""A hand leaves the table upwards by this much, so as to sweep nothing off it, m."""
+_LIFTS = np.array([0.06, 0.1, 0.14, 0.2])
 
 
 def rest_pose(arm: Arm) -> Floats:
@@ -32,43 +32,63 @@ def straight(envelope: Envelope, end: Floats, start: Floats) -> list[Floats] | N
 
 
 class Routes:
-    """They keep the whole clearance from the table, even if the policy's hand need not."""
+    """They keep the whole clearance from a table, even if the policy's hand need not, and pass over any part on it."""
 
     def __init__(self, arm: Arm) -> None:
-        self._postures, self._touches = Postures(arm.touching(False)), bool(arm.table and arm.table.touched)
-        self._envelope, self._home, self._rest = self._postures.envelope, arm.column("home"), rest_pose(arm)
+        arm = arm.touching(False)
+        self._low, self._home, self._rest = Envelope(arm), arm.column("home"), rest_pose(arm)
+        self._postures, self._has_table = Postures(_over_the_part(arm)), arm.table is not None
+        self._high, self._over_home = self._postures.envelope, next(self._above(self._home))
         self._round = self._way_round()
 
     def home(self, start: Floats) -> list[Floats] | None:
-        return self._first_clear(start, [self._home], [*self._round, self._home])
+        if np.abs(start - self._home).max() < _NEARLY:
+            return straight(self._low, self._home, start)
+        down = [self._home] * (self._over_home is not self._home)
+        route = self._first_clear(start, [self._over_home], [*self._round, self._over_home])
+        return route and route + down
 
     def rest(self, start: Floats) -> list[Floats] | None:
-        by_home = [self._home, *self._round, self._rest]
-        return self._first_clear(start, [self._rest], by_home, [*self._round, self._rest])
+        last = [*self._round, self._rest]
+        return self._first_clear(start, [self._rest], [self._over_home, *last], last)
 
     def _first_clear(self, start: Floats, *routes: Sequence[Floats]) -> list[Floats] | None:
-        for first in self._lifted(start), []:
+        for over in self._above(start):
             for route in routes:
-                if clear(self._envelope, start, *first, *route):
-                    return [*first, *route]
+                if clear(self._high, over, *route):
+                    return [over] * (over is not start) + list(route)
         return None
 
-    def _lifted(self, start: Floats) -> list[Floats]:
-        if not self._touches or np.abs(start - self._rest).max() < np.abs(start - self._home).max():
-            return []
-        above = self._postures.kinematics.pose(start[None]) + _LIFT * np.eye(7)[2]
-        return list(self._postures.solved(above, start[None])[0])
+    def _above(self, pose: Floats) -> Iterator[Floats]:
+        """Poses from which to set off: at a table, those with the tool straight above that are high enough."""
+        postures = self._postures
+        if high := not self._has_table or postures.clear(pose[None]).all():
+            yield pose
+        if self._has_table:
+            goals = postures.kinematics.pose(pose) + np.outer(_LIFTS, np.eye(7)[2])
+            lifted, _ = postures.solved(goals, np.tile(pose, (len(goals), 1)))
+            yield from (each for each in lifted[postures.clear(lifted)] if clear(self._low, pose, each))
+            if not high:
+                yield pose
 
     def _way_round(self) -> list[Floats]:
         """Where something such as a table is between the two: the pose that makes the shortest detour, if any does."""
-        if clear(self._envelope, self._rest, self._home):
+        envelope, home, rng = self._high, self._over_home, np.random.default_rng(0)
+        if clear(envelope, self._rest, home):
             return []
-        envelope, rng = self._envelope, np.random.default_rng(0)
-        spread = rng.uniform(0, 1.5, (_CANDIDATES, 1)) * rng.standard_normal((_CANDIDATES, len(self._home)))
-        poses = np.clip((self._home + self._rest) / 2 + spread, envelope.lowest, envelope.highest)
-        least = np.minimum(envelope.room(np.array([self._home, self._rest])).min(axis=0) - 1e-6, _SPARE)
-        for pose in poses[np.argsort(length(poses - self._home) + length(poses - self._rest))]:
-            roughly = np.vstack([np.linspace(end, pose, 8)[1:] for end in (self._rest, self._home)])
-            if (envelope.room(roughly) >= least).all() and clear(self._envelope, self._rest, pose, self._home):
+        spread = rng.uniform(0, 1.5, (_CANDIDATES, 1)) * rng.standard_normal((_CANDIDATES, len(home)))
+        poses = np.clip((home + self._rest) / 2 + spread, envelope.lowest, envelope.highest)
+        least = np.minimum(envelope.room(np.array([home, self._rest])).min(axis=0) - 1e-6, _SPARE)
+        for pose in poses[np.argsort(length(poses - home) + length(poses - self._rest))]:
+            roughly = np.vstack([np.linspace(end, pose, 8)[1:] for end in (self._rest, home)])
+            if (envelope.room(roughly) >= least).all() and clear(envelope, self._rest, pose, home):
                 return [pose]
         return []
+
+
+def _over_the_part(arm: Arm) -> Arm:
+    """With a table as much higher as its part is."""
+    if not (arm.table and arm.part):
+        return arm
+    box = Box(low=arm.table.box.low, high=(*arm.table.box.high[:2], arm.table.top + arm.part.size[2]))
+    return arm.model_copy(update={"table": arm.table.model_copy(update={"box": box})})

@@ -32,7 +32,7 @@ class Bench:
         if self._paced and state in (State.RUNNING, State.PAUSED):
             time.sleep(max(0, moment - self.now()))
         self.world.clock.sleep_until(moment)
-        if self.started is None and state == State.RUNNING:
+        if self.started is None and state in (State.RUNNING, State.PAUSED):
             self.started = self.now()
         while self.started is not None and self._cues and self.now() >= self.started + self._cues[0][0] - 1e-9:
             self._cues.pop(0)[1]()
