@@ -1,4 +1,4 @@
-"""A task of your own: robopg train --task examples/wipe.py:Wipe --steps 100000 --out runs/wipe"""
+"""A task of your own: robopg train --task examples/wipe.py:Wipe --steps 30000 --out runs/wipe"""
 
 import numpy as np
 

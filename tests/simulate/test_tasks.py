@@ -183,7 +183,7 @@ def test_jitter_delays_each_decision_anew():
 
 
 class Weigh(Task):
-    observation, inputs = ("input(load)",), {"load": Fed(size=2, camera=Camera(**PERFECT))}  # noqa: RUF012
+    observation, inputs = ("input(load)",), {"load": Fed(size=2, camera=Camera(**PERFECT))}
 
     def sense(self, now):
         return {"load": np.tile([now.time, 7], (len(now.goal), 1))}

@@ -47,10 +47,10 @@ class Pick(Task):
         reach, carry = length(now.tool[:, :3] - now.part[:, :3]), length(now.goal - now.part[:, :3])
         width = now.opening / self._grasp()
         held = (reach < TOLERANCE) & (width > 0.6) & (width < 1.5) & (now.action[:, -1] < 0.6 * self._grasp())
-        approach = 0.3 * (2 - np.tanh(reach / 0.12) - np.tanh(reach / 0.03)) + 0.1 * np.minimum(width / 2, 1)
-        carrying = 0.9 + 0.5 * (2 - np.tanh(carry / 0.15) - np.tanh(carry / 0.03))
+        approach = 0.6 - 4 * reach - 0.2 * np.tanh(reach / 0.03) + 0.1 * np.minimum(width / 2, 1)
+        carrying = 0.9 + 0.5 * (2 - np.tanh(carry / 0.15) - np.tanh(carry / 0.03)) + 0.3 * (carry < 0.6 * TOLERANCE)
         return (
-            np.where(held, carrying, approach) / 2
+            np.where(held, carrying, np.maximum(approach, -1)) / 2
             - 0.4 * now.rough
             - 0.02 * np.vecdot(now.change[:, :3], now.change[:, :3])
         )

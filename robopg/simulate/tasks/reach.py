@@ -40,7 +40,7 @@ class ReachAnywhere(Reach):
     """The same from any posture to any point. The straight way may lead into a limit, so `posture` shows another."""
 
     name = "reach-anywhere"
-    observation = (*_JOINTS, *_TO_THE_GOAL, "posture_direction(posture)", "input(posture)")
+    observation = (*_JOINTS, *_TO_THE_GOAL, "tool_position", "posture_direction(posture)", "input(posture)")
     success_is: ClassVar[Mapping[str, Any]] = {"duration": 6.0, "any_posture": True}
     preset = "anywhere"
 
