@@ -14,25 +14,31 @@ from robopg.simulate import TaskVectorEnv
 from robopg.simulate.evaluation import score
 
 
-class Reach(VecEnv):
+class Batched(VecEnv):
     """Their vector environments reset within an episode's last step."""
 
-    def __init__(self, count: int, arm: Arm) -> None:
-        self._envs = TaskVectorEnv(count, arm)
-        super().__init__(count, self._envs.single_observation_space, self._envs.single_action_space)
+    def __init__(self, envs: TaskVectorEnv, observations: Any = None) -> None:
+        self._envs = envs
+        super().__init__(envs.num_envs, observations or envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
-        return self._envs.reset(seed=self._seeds[0])[0]
+        return self._seen(self._envs.reset(seed=self._seeds[0])[0])
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
 
     def step_wait(self) -> Any:
         observation, reward, _, ended, _ = self._envs.step(self._actions)
+        seen = self._seen(observation)
         if not ended.any():
-            return observation, reward, ended, [{} for _ in ended]
-        infos = [{"terminal_observation": last, "TimeLimit.truncated": True} for last in observation]
-        return self._envs.reset()[0], reward, ended, infos
+            return seen, reward, ended, [{} for _ in ended]
+        if isinstance(seen, dict):
+            seen = [dict(zip(seen, row, strict=True)) for row in zip(*seen.values(), strict=True)]
+        infos = [{"terminal_observation": last, "TimeLimit.truncated": True} for last in seen]
+        return self._seen(self._envs.reset()[0]), reward, ended, infos
+
+    def _seen(self, observation: Any) -> Any:
+        return observation
 
     def get_attr(self, *_: Any, **__: Any) -> list[Any]:
         return [None] * self.num_envs
@@ -49,7 +55,7 @@ def peer(job: dict[str, Any], validated: Callable[[float | None], None]) -> Call
     run, library = job["run"], job["trainer"]
     torch.set_num_threads(job["threads"])
     arm = Arm.parse(job["arm"], "the job")
-    env = run["env"] or VecNormalize(Reach(run["envs"], arm), norm_reward=False)
+    env = run["env"] or VecNormalize(Batched(TaskVectorEnv(run["envs"], arm)), norm_reward=False)
     network = {"net_arch": run["hidden"]}
     if run["layer_norm"]:
         network |= {"layer_norm": True} if library == "sbx" else {"activation_fn": NormalisedReLU}
