@@ -3,6 +3,7 @@
 from robopg.arm.file import ArmSource, built_in_arms, load_arm
 from robopg.arm.geometry import Box
 from robopg.arm.model import Arm, Joint
+from robopg.arm.placement import Placement
 from robopg.arm.randomisation import Camera, Randomisation
 
-__all__ = ["Arm", "ArmSource", "Box", "Camera", "Joint", "Randomisation", "built_in_arms", "load_arm"]
+__all__ = ["Arm", "ArmSource", "Box", "Camera", "Joint", "Placement", "Randomisation", "built_in_arms", "load_arm"]

@@ -10,8 +10,9 @@ from robopg.settings import Settings
 
 Vector = tuple[float, float, float]
 BASE, FLOOR = "base", "floor"
+MOST_CAPSULES = 8
 
-_FalseIsNone = BeforeValidator(lambda value: None if value is False else value)
+FalseIsNone = BeforeValidator(lambda value: None if value is False else value)
 
 
 class Box(Settings):
@@ -38,15 +39,15 @@ class Capsule(Settings):
     radius: PositiveFloat
 
 
-Capsules = Annotated[tuple[Capsule, ...], Field(max_length=8)]
+Capsules = Annotated[tuple[Capsule, ...], Field(max_length=MOST_CAPSULES)]
 
 
 class Workspace(Settings):
     """Where the arm may go. In a file that extends another, `false` takes away the box, the floor or a keep-out."""
 
-    box: Annotated[Box | None, _FalseIsNone] = None
+    box: Annotated[Box | None, FalseIsNone] = None
     """The tool point stays inside."""
-    floor: Annotated[float | None, _FalseIsNone] = None
+    floor: Annotated[float | None, FalseIsNone] = None
     """Every link stays above this height."""
     keep_out: Annotated[dict[str, Box], Field(max_length=64)] = Field(default_factory=dict)
     """Every link stays out of these."""

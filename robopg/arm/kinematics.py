@@ -26,6 +26,11 @@ def chain_of(arm: Arm) -> Floats:
     return np.column_stack([arm.column("link.position"), *unit])
 
 
+def reach_of(arm: Arm) -> float:
+    """The furthest that the tool may be from the first joint, m."""
+    return float(np.linalg.norm([*arm.column("link.position")[1:], arm.tool], axis=1).sum())
+
+
 def levers(arm: Arm, link: int, point: Sequence[float]) -> Floats:
     """For each joint, a distance from its axis that a point of `link` never exceeds; zero if it does not move it."""
     chain, result = chain_of(arm), np.zeros(len(arm.joints))

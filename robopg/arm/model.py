@@ -4,10 +4,11 @@ from operator import attrgetter
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from robopg.arm.geometry import BASE, FLOOR, Box, Capsules, Vector, Workspace
+from robopg.arm.geometry import BASE, FLOOR, Box, Capsules, FalseIsNone, Vector, Workspace
 from robopg.arm.inertia import Inertials
+from robopg.arm.placement import Placement
 from robopg.arm.randomisation import Randomisation
 from robopg.arm.scene import TABLE, Hand, Part, Table
 from robopg.arm.wiring import BusSettings, Gripper, Motor
@@ -169,12 +170,14 @@ class Arm(Settings):
     goal_box: Box
     """Where tasks put their starts and goals. A part lies on the table beneath it."""
     workspace: Workspace = Workspace()
-    table: Table | None = unstored(None)
-    part: Part | None = unstored(None)
-    hand: Hand | None = unstored(None)
+    table: Annotated[Table | None, FalseIsNone] = unstored(None)
+    part: Annotated[Part | None, FalseIsNone] = unstored(None)
+    hand: Annotated[Hand | None, FalseIsNone] = unstored(None)
+    camera: Placement | None = Field(default=None, exclude=True)
+    """The camera's frame in the base frame. It is the driver's alone: no dump, and so no policy, has it."""
     bus: BusSettings | None = None
-    gripper: Annotated[Gripper | None, BeforeValidator(lambda value: None if value is False else value)] = None
-    """`gripper = false` takes away that of the arm which a file extends."""
+    gripper: Annotated[Gripper | None, FalseIsNone] = None
+    """`false` takes away the gripper, table, part or hand of the arm which a file extends."""
     joints: Annotated[dict[str, Joint], Field(min_length=1, max_length=64)]
     """From the base outwards."""
 

@@ -9,6 +9,7 @@ from robopg.arm.geometry import Box, Capsules, Vector
 from robopg.settings import Settings, unstored
 
 TABLE = "table"
+_STICKING_OUT = 0.005
 Friction = Annotated[float, Field(ge=0.01, le=5)]
 
 
@@ -79,3 +80,17 @@ class Hand(Settings):
     @property
     def closed(self) -> Capsules:
         return (*self.capsules, *(capsule for finger in self.fingers for capsule in finger.capsules))
+
+
+def uncovered(capsules: Capsules, cover: Capsules) -> Capsules:
+    """Those that stick out of `cover` by more than a few millimetres."""
+    sticking_out = []
+    for capsule in capsules:
+        points, depth = np.linspace(capsule.start, capsule.end, 32), np.full(32, -np.inf)
+        for each in cover:
+            along, away = np.subtract(each.end, each.start), points - each.start
+            shares = np.clip(away @ along / (along @ along or 1), 0, 1)
+            depth = np.maximum(depth, each.radius - np.linalg.norm(away - np.outer(shares, along), axis=1))
+        if depth.min() < capsule.radius - _STICKING_OUT:
+            sticking_out.append(capsule)
+    return tuple(sticking_out)

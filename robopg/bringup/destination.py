@@ -1,4 +1,4 @@
-"""Writing a calibration or a fit into the user's arm file."""
+"""Writing a calibration, a camera or a fit into the user's arm file."""
 
 import os
 import tomllib
@@ -38,7 +38,8 @@ class Destination:
         if not os.access(nearest, os.W_OK) or not (self._in_place or nearest.is_dir()):
             raise InputError(f"Cannot write {self.path}: {nearest} is read-only, or not a folder.")
 
-    def write(self, changes: Mapping[str, Any]) -> None:
+    def write(self, changes: Mapping[str, Any], *, anew: bool = False) -> None:
+        """With `anew`, the file's tables of these names are replaced whole."""
         self._check_free()
         changed(load_arm(self._source), changes)
         if self._in_place:
@@ -47,10 +48,13 @@ class Destination:
         else:
             before = tomlkit.dumps({"extends": self._base})
         document = tomlkit.parse(before)
+        for name in changes if anew else ():
+            document.pop(name, None)
+        kept = {name: value for name, value in tomllib.loads(before).items() if not (anew and name in changes)}
         new = _lay_over(document, changes)
         newline = "\r\n" if "\r\n" in before else "\n"
         after = document.as_string() + f"\n{tomlkit.dumps(new)}".replace("\n", newline) * bool(new)
-        if not _says(after, merged(tomllib.loads(before), changes)):
+        if not _says(after, merged(kept, changes)):
             raise InputError(f"{self.path} is laid out in a way that cannot be updated. Set by hand: {changes}")
         write_file(self._file, after.encode())
         if self._in_place:

@@ -31,8 +31,9 @@ class Look(NamedTuple):
 
 
 class Encoders:
-    def __init__(self, arm: Arm, servos: list[Servo | None], port: Port, clock: Clock) -> None:
-        self._arm, self._clock = _uncalibrated(arm, servos), clock
+    def __init__(self, arm: Arm, servos: list[Servo | None] | None, port: Port, clock: Clock) -> None:
+        """With no `servos`, the arm is calibrated already, and its bus checks and unwraps it as for a drive."""
+        self._arm, self._clock = arm if servos is None else _uncalibrated(arm, servos), clock
         self._axes, self._wraps = axes(self._arm), np.array([not counts_turns(axis) for axis in axes(arm)])
         self._gear = np.array([axis.motor.gear for axis in axes(arm)])
         self._bus = open_bus(self._arm, port, clock)

@@ -27,6 +27,21 @@ _TOO_LITTLE, _TOO_MUCH, _BY_THE_WAY = 1 / 3, 1.9, 0.5
 _LEAST_TRAVEL = 0.1
 
 
+def held_still(
+    arm: Arm, encoders: Encoders, ask: Ask, words: str, steady: float, objection: Callable[[Floats], str | None]
+) -> Floats:
+    """Ask until the arm is still and there is no objection to where it is."""
+    complaint = None
+    for _ in range(_ATTEMPTS):
+        ask(f"{complaint} {words}" if complaint else words)
+        angle, unrest = encoders.look()
+        moving = axes(arm)[int(unrest.argmax())].name
+        complaint = f"{moving} was still moving." if unrest.max() > steady else objection(angle)
+        if complaint is None:
+            return angle
+    raise RobopgError(f"{complaint} Gave up after {_ATTEMPTS} tries; nothing was written.")
+
+
 class Guide:
     def __init__(self, arm: Arm, servos: list[Servo | None], encoders: Encoders, ask: Ask) -> None:
         self._arm, self._encoders, self._ask, self._axes = arm, encoders, ask, axes(arm)
@@ -48,16 +63,7 @@ class Guide:
         return {"joints": joints, **gripper}
 
     def _pose(self, words: str, steady: float, objection: Callable[[Floats], str | None] = lambda _: None) -> Floats:
-        """Ask until the arm is still and there is no objection to where it is."""
-        complaint = None
-        for _ in range(_ATTEMPTS):
-            self._ask(f"{complaint} {words}" if complaint else words)
-            angle, unrest = self._encoders.look()
-            moving = self._axes[int(unrest.argmax())].name
-            complaint = f"{moving} was still moving." if unrest.max() > steady else objection(angle)
-            if complaint is None:
-                return angle
-        raise RobopgError(f"{complaint} Gave up after {_ATTEMPTS} tries; nothing was written.")
+        return held_still(self._arm, self._encoders, self._ask, words, steady, objection)
 
     def _sign(self, index: int, rest: Floats) -> int:
         move, axis, instead = move_of(self._arm, index), self._axes[index], []

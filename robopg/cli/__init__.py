@@ -42,6 +42,7 @@ app.command("certs")(serving.certs)
 app.command("emulate")(emulating.emulate)
 app.command("check")(bringup.check)
 app.command("calibrate")(bringup.calibrate)
+app.command("locate-camera")(bringup.locate_camera)
 app.command("drive")(driving.drive)
 app.command("tell", context_settings={"ignore_unknown_options": True})(telling.tell)  # a goal may start with a minus
 app.command("inspect")(inspecting.inspect)

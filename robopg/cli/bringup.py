@@ -1,11 +1,11 @@
-"""check and calibrate."""
+"""check, calibrate and locate-camera."""
 
 import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 from robopg.cli.output import ArmName, Json, say, show
 from robopg.errors import RobopgError
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from robopg.bringup.checking import MotorReport
 
 PortName = Annotated[str, Option(metavar="PATH", help="The serial port, or a SocketCAN interface such as can0.")]
+NewFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A new arm file that extends ARM. By default, ARM is updated.")
+]
 
 
 def check(arm: ArmName, port: PortName, as_json: Json = False) -> None:
@@ -38,9 +41,7 @@ def check(arm: ArmName, port: PortName, as_json: Json = False) -> None:
 def calibrate(
     arm: ArmName,
     port: PortName,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="A new arm file that extends ARM. By default, ARM is updated.")
-    ] = None,
+    out: NewFile = None,
     lerobot: Annotated[Path | None, Option(metavar="FILE", help="Import LeRobot's calibration instead.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -54,6 +55,27 @@ def calibrate(
     for note in result.notes:
         say(note)
     show({"motors": motors, "file": result.path} if as_json else {"motor": lines, "file": result.path}, as_json)
+
+
+def locate_camera(
+    points: Annotated[Path, Argument(metavar="TABLE", help="camera_x, _y and _z, beside base_x, _y and _z or joints.")],
+    arm: ArmName,
+    port: Annotated[str | None, Option(metavar="PATH", help="Touch the points now, with the arm on this port.")] = None,
+    out: NewFile = None,
+    tolerance: Annotated[float, Option(metavar="METRES", help="The most error to expect of a new point.")] = 0.01,
+    as_json: Json = False,
+) -> None:
+    """Find where a camera is from points that it sees and the tool touches, and keep that in an arm file."""
+    from robopg.bringup import locate_camera
+
+    found = locate_camera(points, arm, out, port=port, ask=_ask, tolerance=tolerance)
+    place = {"position": found.camera.position, "orientation": found.camera.orientation}
+    errors = {"rms_error": found.rms_error, "left_out_error": found.left_out_error}
+    lines = [f"{number}, off by {error * 1e3:.1f} mm" for number, error in enumerate(found.residuals, 1)]
+    show(
+        ({"residuals": found.residuals} if as_json else {"point": lines}) | errors | place | {"file": found.path},
+        as_json,
+    )
 
 
 def _ask(words: str) -> None:

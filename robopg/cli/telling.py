@@ -17,12 +17,15 @@ def tell(
         str, Argument(help="For reach, X,Y,Z in metres. For feed, NAME=X,Y,Z. For grip, 0 (closed) to 1 (open).")
     ] = "",
     driver: Annotated[str, Option(metavar="ADDR")] = JOBS_ADDRESS,
+    frame: Annotated[Literal["base", "camera"], Option(help="Of what is fed.")] = "base",
     tls: Tls = None,
     as_json: Json = False,
 ) -> None:
     """Give an order to a driver that was started with --wait."""
     from robopg.wire.driver_client import DriverClient
 
+    if frame != "base" and order != "feed":
+        raise InputError(f"--frame is for feed, not for {order}.")
     client = DriverClient(driver, tls=tls)
     if order == "reach":
         reply = client.reach(parse_goal(value))
@@ -33,7 +36,7 @@ def tell(
     if order == "feed":
         name, _, numbers = value.partition("=")
         with closing(client):
-            client.feed(name.strip(), parse_numbers(numbers, "feed takes NAME=X,Y,Z"))
+            client.feed(name.strip(), parse_numbers(numbers, "feed takes NAME=X,Y,Z"), frame=frame)
         order, value = "status", ""
     if order == "grip":
         try:

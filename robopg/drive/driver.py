@@ -19,7 +19,7 @@ from robopg.control.spec import GOAL
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.dry_run import DryRunBus
 from robopg.drive.excitation import Excitation
-from robopg.drive.feeds import Sighting, checked_reading
+from robopg.drive.feeds import Sighting, checked_reading, in_base_frame
 from robopg.drive.jobs import Job, planned
 from robopg.drive.journal import Journal
 from robopg.drive.loop import Loop
@@ -94,6 +94,7 @@ class Driver:
         if dry_run and log is not None:
             raise InputError("A dry run takes no log: its pretended motion would pass for the arm's.")
         declared, self._clock, self._log = load_arm(arm), clock or SystemClock(), log
+        self._camera = declared.camera
         self._orders, self._excitation = Orders(), None if excite is None else Excitation(declared, excite, speed)
         if self._excitation:
             if server or policy or listen or not (log or dry_run):
@@ -158,13 +159,14 @@ class Driver:
         self._orders.jobs.plan(jobs)
         return jobs
 
-    def feed(self, name: str, value: ArrayLike, age: float = 0.0) -> None:
+    def feed(self, name: str, value: ArrayLike, age: float = 0.0, frame: str = "base") -> None:
         """Give the policy the latest reading of an input, which was true `age` seconds ago.
 
         A point is x, y and z in the arm's base frame, m, and a pose goes on with a quaternion w, x, y, z.
+        With `frame="camera"`, it is in the frame of the arm file's `[camera]` instead.
         """
         current, now = self._rollout.current, self._clock.now()
-        values = checked_reading(current.spec, name, value, age)
+        values = in_base_frame(checked_reading(current.spec, name, value, age), name, frame, self._camera)
         self._orders.feeds.put(name, Sighting(current.goals.inside(values) if name == GOAL else values, now - age))
 
     def submit(self, goal: ArrayLike) -> Job:

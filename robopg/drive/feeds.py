@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robopg.arm import Placement
 from robopg.arrays import Floats
 from robopg.control.goals import with_unit_turn
 from robopg.control.spec import ControlSpec
@@ -59,3 +60,15 @@ def checked_reading(spec: ControlSpec, name: str, value: ArrayLike, age: float) 
     if is_point and np.abs(values[:3]).max() > _FURTHEST:
         raise InputError(f"{name} is in metres, and {values[:3].tolist()} is over {_FURTHEST:g} m away.")
     return with_unit_turn(values, name) if is_point and len(values) == POSE else values
+
+
+def in_base_frame(values: Floats, name: str, frame: str, camera: Placement | None) -> Floats:
+    if frame == "base":
+        return values
+    if frame != "camera":
+        raise InputError(f"frame is 'base' or 'camera', not {frame!r:.60}.")
+    if camera is None:
+        raise InputError("The driver's arm file has no [camera]. Find it with: robopg locate-camera")
+    if len(values) not in (POINT, POSE):
+        raise InputError(f"{name} is {len(values)} numbers, and so neither a point nor a pose: it has no frame.")
+    return camera.outward(with_unit_turn(values, name) if len(values) == POSE else values)

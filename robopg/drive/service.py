@@ -65,7 +65,7 @@ def _service(driver: "Driver") -> Services:
         driver.grip(request.opening)
 
     async def feed(request: messages.FeedRequest, _: Peer) -> messages.FeedReply:
-        driver.feed(request.name, request.value[:], request.age)
+        driver.feed(request.name, request.value[:], request.age, request.frame or "base")
         return messages.FeedReply()
 
     methods = {

@@ -7,11 +7,12 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.dynamics import Dynamics
+from robopg.arm.kinematics import reach_of
 from robopg.arrays import Floats
 from robopg.bus.registers.table import STEP
 from robopg.errors import InputError
 from robopg.importing.draft import Draft, numbers, rough
-from robopg.importing.poses import anywhere, droop, reach_of
+from robopg.importing.poses import anywhere, droop
 from robopg.importing.servos import Preset, chosen_presets
 from robopg.importing.skeleton import Skeleton
 from robopg.importing.stated import Drive, stated_drive

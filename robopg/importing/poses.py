@@ -8,7 +8,7 @@ import numpy as np
 from robopg.arm import Arm, Box
 from robopg.arm.dynamics import Dynamics
 from robopg.arm.geometry import BASE, FLOOR
-from robopg.arm.kinematics import Kinematics
+from robopg.arm.kinematics import Kinematics, reach_of
 from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
 from robopg.control.goals import Goals
@@ -19,11 +19,6 @@ _ALWAYS = 0.9
 """Two shapes that are within the clearance in this share of all poses are close by design."""
 _STEPS = 20
 _CLEAR_TRIPS = 0.95
-
-
-def reach_of(arm: Arm) -> float:
-    """The furthest that the tool may be from the first joint, m."""
-    return float(np.linalg.norm([*arm.column("link.position")[1:], arm.tool], axis=1).sum())
 
 
 def neutral_pose(arm: Arm) -> Floats:
@@ -54,7 +49,10 @@ class Poses:
     def too_near(self, poses: Floats) -> dict[tuple[str, str], Bools]:
         """For each checked pair of names, in which poses they are within the clearance."""
         arm, shapes = self._arm, self._envelope.bounds.margins.shapes
-        owners, boxes = [[*arm.joints, BASE][int(link)] for link in shapes.capsules[:, -1]], [*arm.workspace.keep_out]
+        owners, boxes = (
+            [[*arm.joints, BASE][int(link)] for link in shapes.capsules[:, -1]],
+            [*arm.surroundings.keep_out],
+        )
         near: dict[tuple[str, str], Bools] = {}
         for (kind, own, other), room in zip(shapes.pairs, self._envelope.room(poses).T, strict=True):
             if kind == Limit.WORKSPACE:

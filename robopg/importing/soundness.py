@@ -2,21 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
-from robopg.arm import Arm, ArmSource, load_arm
+from robopg.arm import Arm, ArmSource, Box, load_arm
 from robopg.arm.dynamics import Dynamics
-from robopg.arm.geometry import BASE, FLOOR
+from robopg.arm.geometry import BASE, FLOOR, Capsule
+from robopg.arm.kinematics import reach_of
+from robopg.arm.scene import uncovered
 from robopg.arrays import Floats
 from robopg.bus import PROTOCOLS, open_bus, protocol_of
+from robopg.control.channels import ToolSpeedChannel
 from robopg.control.goals import Goals
-from robopg.drive.routes import rest_pose
+from robopg.control.spec import ControlSpec, Timing
+from robopg.control.state import ArmState, Command
+from robopg.control.step import ControlStep
+from robopg.control.task import angle_between, length
+from robopg.drive.routes import Routes, rest_pose
 from robopg.emulate import Lockstep
 from robopg.errors import RobopgError
-from robopg.importing.poses import Poses, anywhere, droop, reach_of, reachable_share
+from robopg.importing.poses import Poses, anywhere, droop, reachable_share
 from robopg.simulate.model import build_model
+
+_ENOUGH_OF_THE_BOX, _TIME_TO_GET_THERE, _NEAR, _ASKEW = 0.9, 5.0, 0.01, np.radians(20)
 
 
 @dataclass(frozen=True)
@@ -36,13 +45,41 @@ class Soundness:
 
 def examine(source: ArmSource) -> Soundness:
     """A file that cannot be read, or simulated, raises `InputError`."""
-    arm = load_arm(source)
+    arm = load_arm(source).touching(False)
     build_model(arm, arm.tick)
-    line = np.linspace(arm.column("home"), rest_pose(arm), 100)
-    problems = [*_collisions(arm, line), *_weaknesses(arm, line), *falls(arm), *_refusals(arm)]
-    if not (reachable := reachable_share(Goals(arm, arm.goal_box), arm.goal_box)):
+    rest, home = rest_pose(arm), arm.column("home")
+    route = Routes(arm).home(rest)
+    stops = reversed([rest, *(route or [home])])  # with no route, the straight line shows what is in the way
+    line = np.vstack([np.linspace(start, end, 100) for start, end in pairwise(stops)])
+    problems = [*_collisions(arm, line)]
+    if not (route or problems):
+        problems.append("The driver finds no way from rest to home that passes over the part. Move home, or the table.")
+    problems += [*_weaknesses(arm, line), *falls(arm), *_refusals(arm)]
+    if not (reachable := reachable_share(Goals(arm.touching(), arm.goal_box), arm.goal_box)):
         problems.append("The tool can reach next to nothing of goal_box.")
+    elif arm.table and arm.hand and (share := _workable_share(arm.touching())) < _ENOUGH_OF_THE_BOX:
+        problems.append(
+            f"Turned as at home to within 20°, as work at the table needs, the hand reaches only {share:.0%} of goal_box. "
+            "Move the box, or turn the hand at home."
+        )
     return Soundness(arm, reach_of(arm), reachable, problems, list(_notes(arm)))
+
+
+def _workable_share(arm: Arm) -> float:
+    """Of the goals, those that the hand gets to from home by the tool's speed, as it does in the tasks at a table."""
+    homes, low = np.tile(arm.column("home"), (100, 1)), np.array(arm.goal_box.low)
+    if arm.table and arm.part:
+        low[2] = min(arm.table.top + arm.part.size[2] / 2, arm.goal_box.high[2])
+    goals = np.random.default_rng(0).uniform(low, arm.goal_box.high, (len(homes), 3))
+    around = Box(low=tuple(low - reach_of(arm)), high=tuple(np.add(arm.goal_box.high, reach_of(arm))))
+    channel = ToolSpeedChannel(scale=(0.25,) * 3, box=around)
+    step = ControlStep(ControlSpec.declared(arm, ["tool_position"], {}, channel, Timing.at(20, arm)))
+    command, tool = Command.at_rest(homes), step.kinematics.pose
+    for _ in range(round(_TIME_TO_GET_THERE / step.spec.period)):
+        state = ArmState(command.position, command.velocity, np.zeros(len(homes)), command, {})
+        command = step.command(state, 15 * (goals - tool(command.position)[:, :3]))[0].end()
+    ends = tool(command.position)
+    return float(np.mean((length(ends[:, :3] - goals) < _NEAR) & (angle_between(ends, tool(homes)) < _ASKEW)))
 
 
 def _collisions(arm: Arm, line: Floats) -> Iterator[str]:
@@ -88,10 +125,15 @@ def _refusals(arm: Arm) -> Iterator[str]:
 
 
 def _notes(arm: Arm) -> Iterator[str]:
-    space, last = arm.workspace, next(reversed(arm.joints))
+    space, last = arm.surroundings, next(reversed(arm.joints))
     for name, joint in arm.joints.items():
         if not joint.link.capsules and any(joint.link.center_of_mass):
             yield f"{name} has no capsules, so its link avoids nothing."
+    cover, tip = arm.joints[last].link.capsules, Capsule(start=arm.tool, end=arm.tool, radius=1e-6)
+    if cover and uncovered(
+        (tip,), tuple(it.model_copy(update={"radius": it.radius + space.clearance}) for it in cover)
+    ):
+        yield f"The tool point is well outside {last}'s capsules, so the tool avoids nothing. Give its shape in [hand]."
     if unseen := [name for name in (BASE, FLOOR, *space.keep_out) if not space.checks(last, name)]:
         yield f"workspace.ignore lets the tool run into {', '.join(unseen)}."
     if space.floor is None and not space.keep_out:

@@ -7,13 +7,13 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.geometry import BASE, FLOOR
-from robopg.arm.kinematics import Kinematics
+from robopg.arm.kinematics import Kinematics, reach_of
 from robopg.arrays import Floats
 from robopg.errors import InputError
 from robopg.importing.boxes import boxes_round
 from robopg.importing.capsules import covering
 from robopg.importing.draft import Draft, numbers
-from robopg.importing.poses import neutral_pose, reach_of
+from robopg.importing.poses import neutral_pose
 from robopg.importing.skeleton import NOT_THE_ARM, Skeleton
 from robopg.importing.surfaces import Surfaces, bounds
 

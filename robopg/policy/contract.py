@@ -128,7 +128,7 @@ def _plain_reach(control: ControlSpec, task: TaskSpec) -> bool:
         and (task.name, list(control.inputs), control.action.kind, control.gripper)
         == ("reach", [GOAL], "joint_speed", None)
         and all(term.kind in first_terms.split() or term.kind.startswith("command_") for term in control.observation)
-        and not arm.model_dump().keys() & {"table", "hand", "camera"}
+        and not arm.model_dump().keys() & {"table", "hand"}
         and len(arm.randomisation.model_dump()) == 10
     )
 

@@ -10,14 +10,15 @@ from matplotlib.patches import Patch, Polygon, Rectangle
 
 from robopg.arm import Arm, ArmSource, Box
 from robopg.arm.dynamics import Dynamics
+from robopg.arm.geometry import Capsules
 from robopg.arm.kinematics import FRAME_SIZE, ORIGIN, Kinematics, chain_of, in_base, place
 from robopg.arrays import Floats
 from robopg.importing import Soundness, examine
 from robopg.importing.poses import Poses, anywhere
-from robopg.report.drawing import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, RED, new_figure, write_picture
+from robopg.report.drawing import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PURPLE, RED, new_figure, write_picture
 
 _VIEWS = {"From the right": [0, 2], "From the front": [1, 2], "From above": [0, 1]}
-_CLOUD, _PALE = "#c2cad3", "#9ccae6"
+_CLOUD, _PALE, _WOOD = "#c2cad3", "#9ccae6", "#8c6d46"
 
 
 def show_arm(source: ArmSource, out: str | Path) -> Soundness:
@@ -45,9 +46,12 @@ def arm_chart(arm: Arm) -> Figure:
         across, up = (f"{'xyz'[axis]} (m)" for axis in view)
         axes.set(title=title, xlabel=across, ylabel=up, xlim=(left, right), ylim=(bottom, top), aspect="equal")
     keys = {"at home": BLUE, "at rest": ORANGE, "base": MUTED, "where the tool may go": _CLOUD, "floor, keep-out": RED}
+    scene = ("table", _WOOD, arm.table), ("part", PURPLE, arm.part), ("hand", INK, arm.hand)
+    keys |= {label: color for label, color, there in scene if there}
     handles = [Patch(color=color, alpha=0.6, label=label) for label, color in keys.items()]
     lines = [Line2D([], [], color=GREEN, label="goal box"), Line2D([], [], color=INK, ls="--", label="workspace box")]
-    above.legend(handles=handles + lines[: 2 if arm.workspace.box else 1], loc="outside lower center", ncols=7)
+    keyed = handles + lines[: 2 if arm.workspace.box else 1]
+    above.legend(handles=keyed, loc="outside lower center", ncols=7 if len(keyed) <= 7 else 5)
     _draw_limits(below, arm, poses)
     return figure
 
@@ -64,31 +68,45 @@ def _joints_at(arm: Arm, pose: str) -> Floats:
 
 
 def _draw_arm(axes: Axes, arm: Arm, pose: str, color: str, view: list[int]) -> None:
-    for joint, frame in zip(arm.joints.values(), _frames_at(arm, pose), strict=True):
-        for capsule in joint.link.capsules:
+    def draw(capsules: Capsules, frame: Floats, shade: str, alpha: float = 0.3) -> None:
+        for capsule in capsules:
             ends = np.array([in_base(frame, capsule.start), in_base(frame, capsule.end)])
-            _draw_capsule(axes, ends[:, view], capsule.radius, color)
+            _draw_capsule(axes, ends[:, view], capsule.radius, shade, alpha)
+
+    frames = _frames_at(arm, pose)
+    for joint, frame in zip(arm.joints.values(), frames, strict=True):
+        draw(joint.link.capsules, frame, color)
+    draw(arm.hand.closed if arm.hand else (), frames[-1], INK, 0.5)
     line = _joints_at(arm, pose)[:, view]
     axes.plot(*line.T, color=color, marker="o", markersize=3, markevery=slice(-1))
     axes.plot(*line[-1], color=INK, marker="+")
 
 
-def _draw_capsule(axes: Axes, ends: Floats, radius: float, color: str) -> None:
+def _draw_capsule(axes: Axes, ends: Floats, radius: float, color: str, alpha: float = 0.3) -> None:
     across, up = ends[0] - ends[1]
     angles = np.arctan2(up, across) + np.linspace(-np.pi / 2, np.pi / 2, 16)
     cap = radius * np.column_stack([np.cos(angles), np.sin(angles)])
-    axes.add_patch(Polygon(np.vstack([ends[0] + cap, ends[1] - cap]), color=color, alpha=0.3, linewidth=0))
+    axes.add_patch(Polygon(np.vstack([ends[0] + cap, ends[1] - cap]), color=color, alpha=alpha, linewidth=0))
 
 
 def _draw_room(axes: Axes, arm: Arm, view: list[int]) -> None:
-    def draw(box: Box, color: str, fill: bool = False, style: str = "-") -> None:
+    def draw(box: Box, color: str, fill: float = 0, style: str = "-") -> None:
         (left, bottom), (right, top) = np.array([box.low, box.high])[:, view]
-        size, alpha = (right - left, top - bottom), 0.2 if fill else 1
-        axes.add_patch(Rectangle((left, bottom), *size, color=color, fill=fill, alpha=alpha, linestyle=style))
+        size, alpha = (right - left, top - bottom), fill or 1
+        axes.add_patch(Rectangle((left, bottom), *size, color=color, fill=bool(fill), alpha=alpha, linestyle=style))
 
     space = arm.workspace
     for box in space.keep_out.values():
-        draw(box, RED, fill=True)
+        draw(box, RED, fill=0.2)
+    if arm.table:
+        draw(arm.table.box, _WOOD, fill=0.6 if view[1] == 2 else 0.3)
+    if arm.table and arm.part:  # at the middle of its region
+        middle, half = np.add(arm.goal_box.low, arm.goal_box.high) / 2, np.divide(arm.part.size, 2)
+        middle[2] = arm.table.top + half[2]
+        if arm.part.shape == "sphere" or (arm.part.shape == "cylinder" and view[1] != 2):
+            _draw_capsule(axes, np.array([middle, middle])[:, view], half[0], PURPLE, 1)
+        else:
+            draw(Box(low=tuple(middle - half), high=tuple(middle + half)), PURPLE, fill=1)
     if space.floor is not None and view[1] == 2:
         axes.axhspan(space.floor - 100, space.floor, color=RED, alpha=0.2, linewidth=0)
     for capsule in space.base:

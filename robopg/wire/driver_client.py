@@ -26,21 +26,21 @@ class DriverClient:
         self._address, self._trust = parse_address(address), trust(tls, Role.DRIVER)
         self._feeding: Channel | None = None
 
-    def feed(self, name: str, value: Iterable[float], age: float = 0.0) -> None:
+    def feed(self, name: str, value: Iterable[float], age: float = 0.0, frame: str = "base") -> None:
         """As `Driver.feed`. One thread at a time may call it, and it keeps its connection until `close`."""
         made, kept = time.monotonic(), self._feeding is not None
         if self._feeding is None:
             self._feeding = Channel(self._address, self._trust)
             self._feeding.connect(_FEED_TIME)
         late = time.monotonic() - made if age >= 0 else 0
-        request = messages.FeedRequest(name=name, value=list(value), age=age + late)
+        request = messages.FeedRequest(name=name, value=list(value), age=age + late, frame=frame)
         try:
             self._feeding.call(f"/{DRIVER_SERVICE}/Feed", request.SerializeToString(), _FEED_TIME)
         except Status as error:
             self.close()
             if not (kept and error.code is Code.UNAVAILABLE):
                 raise self._explained(error) from error
-            self.feed(name, request.value, age + time.monotonic() - made)  # the driver may have started anew
+            self.feed(name, request.value, age + time.monotonic() - made, frame)  # the driver may have started anew
 
     def close(self) -> None:
         if self._feeding:

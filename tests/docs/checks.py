@@ -13,6 +13,7 @@ import typer
 import yaml
 
 from robopg.arm import load_arm
+from robopg.bringup.marks import read_marks
 from robopg.cli import app
 from robopg.errors import InputError
 from robopg.logs import LogMapping
@@ -62,7 +63,12 @@ def cpp(block, _):
     run("g++", "-std=c++17", "-fsyntax-only", f"-I{DEPLOY / 'cpp'}", "-xc++", "-", input=block.text)
 
 
-READ = {"toml": toml, "yaml": dask_settings, "cpp": cpp}
+def marks(block, folder):
+    (path := folder / "block.csv").write_text(block.text)
+    read_marks(path, load_arm("openarm"))
+
+
+READ = {"csv": marks, "toml": toml, "yaml": dask_settings, "cpp": cpp}
 
 
 def command_named(words):

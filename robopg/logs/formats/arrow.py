@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from robopg.errors import InputError
 from robopg.logs.formats import cells
+from robopg.logs.formats.heading import CLOCK, NUMBER
 from robopg.logs.naming import looks_like_joint, meaning
 from robopg.logs.sheet import WIDEST, Contents, Sheet, spread
 from robopg.logs.unpacking import Allowance
@@ -75,9 +76,9 @@ class SheetMaker:
                 return
             if first[0].startswith(("[", "(", "array(")):
                 self._add_vector(name, cells.lists(column), None)
-            elif any(re.fullmatch(cells.NUMBER, text) for text in first) and not _LABEL.fullmatch(name):
+            elif any(re.fullmatch(NUMBER, text) for text in first) and not _LABEL.fullmatch(name):
                 self.sheet.columns[name] = cells.numbers(column, self._decimal_comma)
-            elif re.match(cells.CLOCK, first[0][:64]):
+            elif re.match(CLOCK, first[0][:64]):
                 self.sheet.dates.add(name)
                 self.sheet.columns[name] = cells.seconds(column)
             elif re.match(r"[-+−]?\d", first[0]) and (meaning(name).words or looks_like_joint(name)):

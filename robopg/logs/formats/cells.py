@@ -9,13 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robopg.arrays import Floats
+from robopg.logs.formats.heading import CLOCK, EMPTY, NUMBER
 
-EMPTY = ("", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "nil")
-NUMBER = r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))"
-CLOCK = (
-    r"^(?:(?P<day>.*?\d{4}|\d.*?\d)[ T,_]+)??(?:(?P<h>\d{1,2}):)?(?P<m>\d{1,2}):(?P<s>\d\d(?:[.,]\d+)?)"
-    r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<minutes>\d\d)?)?$"
-)
 _DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
 
 

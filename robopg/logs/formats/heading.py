@@ -5,9 +5,14 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from robopg.logs.formats.cells import CLOCK, EMPTY, NUMBER
 from robopg.logs.sheet import MalformedError, UnmappedError
 
+EMPTY = ("", "-", "--", "?", "na", "n/a", "#n/a", "null", "none", "nil")
+NUMBER = r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))"
+CLOCK = (
+    r"^(?:(?P<day>.*?\d{4}|\d.*?\d)[ T,_]+)??(?:(?P<h>\d{1,2}):)?(?P<m>\d{1,2}):(?P<s>\d\d(?:[.,]\d+)?)"
+    r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<minutes>\d\d)?)?$"
+)
 SPACE = " "
 COMMENT = ("#", "%", "//")
 _DECIMAL, _GROUPED = r"[-+−]?\d*{}\d+(?:[eE].*)?", r"[-+−]?[1-9]\d?\d?{}\d\d\d"

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16robopg/v1/driver.proto\x12\trobopg.v1\"\x1c\n\x0cReachRequest\x12\x0c\n\x04goal\x18\x01 \x03(\x01\"7\n\x0b\x46\x65\x65\x64Request\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x03(\x01\x12\x0b\n\x03\x61ge\x18\x03 \x01(\x01\"\x0b\n\tFeedReply\"\xdc\x01\n\nReachReply\x12.\n\x07outcome\x18\x01 \x01(\x0e\x32\x1d.robopg.v1.ReachReply.Outcome\x12\x12\n\x08\x64istance\x18\x02 \x01(\x01H\x00\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"f\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0b\n\x07REACHED\x10\x01\x12\r\n\tTIMED_OUT\x10\x02\x12\r\n\tCANCELLED\x10\x03\x12\t\n\x05\x46\x41ULT\x10\x04\x12\x0c\n\x08\x46INISHED\x10\x05\x42\x13\n\x11optional_distance\"4\n\x0bGripRequest\x12\x11\n\x07opening\x18\x01 \x01(\x01H\x00\x42\x12\n\x10optional_opening\"\x0f\n\rDriverRequest\">\n\x0c\x44riverStatus\x12\r\n\x05state\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x03(\x01\x32\xa8\x03\n\rDriverService\x12\x37\n\x05Reach\x12\x17.robopg.v1.ReachRequest\x1a\x15.robopg.v1.ReachReply\x12\x34\n\x04\x46\x65\x65\x64\x12\x16.robopg.v1.FeedRequest\x1a\x14.robopg.v1.FeedReply\x12;\n\x06\x43\x61ncel\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatus\x12\x37\n\x04Grip\x12\x16.robopg.v1.GripRequest\x1a\x17.robopg.v1.DriverStatus\x12:\n\x05Reset\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatus\x12\x39\n\x04Park\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatus\x12;\n\x06Status\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatusb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16robopg/v1/driver.proto\x12\trobopg.v1\"\x1c\n\x0cReachRequest\x12\x0c\n\x04goal\x18\x01 \x03(\x01\"F\n\x0b\x46\x65\x65\x64Request\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x03(\x01\x12\x0b\n\x03\x61ge\x18\x03 \x01(\x01\x12\r\n\x05\x66rame\x18\x04 \x01(\t\"\x0b\n\tFeedReply\"\xdc\x01\n\nReachReply\x12.\n\x07outcome\x18\x01 \x01(\x0e\x32\x1d.robopg.v1.ReachReply.Outcome\x12\x12\n\x08\x64istance\x18\x02 \x01(\x01H\x00\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"f\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0b\n\x07REACHED\x10\x01\x12\r\n\tTIMED_OUT\x10\x02\x12\r\n\tCANCELLED\x10\x03\x12\t\n\x05\x46\x41ULT\x10\x04\x12\x0c\n\x08\x46INISHED\x10\x05\x42\x13\n\x11optional_distance\"4\n\x0bGripRequest\x12\x11\n\x07opening\x18\x01 \x01(\x01H\x00\x42\x12\n\x10optional_opening\"\x0f\n\rDriverRequest\">\n\x0c\x44riverStatus\x12\r\n\x05state\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x03(\x01\x32\xa8\x03\n\rDriverService\x12\x37\n\x05Reach\x12\x17.robopg.v1.ReachRequest\x1a\x15.robopg.v1.ReachReply\x12\x34\n\x04\x46\x65\x65\x64\x12\x16.robopg.v1.FeedRequest\x1a\x14.robopg.v1.FeedReply\x12;\n\x06\x43\x61ncel\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatus\x12\x37\n\x04Grip\x12\x16.robopg.v1.GripRequest\x1a\x17.robopg.v1.DriverStatus\x12:\n\x05Reset\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatus\x12\x39\n\x04Park\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatus\x12;\n\x06Status\x12\x18.robopg.v1.DriverRequest\x1a\x17.robopg.v1.DriverStatusb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,19 +34,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REACHREQUEST']._serialized_start=37
   _globals['_REACHREQUEST']._serialized_end=65
   _globals['_FEEDREQUEST']._serialized_start=67
-  _globals['_FEEDREQUEST']._serialized_end=122
-  _globals['_FEEDREPLY']._serialized_start=124
-  _globals['_FEEDREPLY']._serialized_end=135
-  _globals['_REACHREPLY']._serialized_start=138
-  _globals['_REACHREPLY']._serialized_end=358
-  _globals['_REACHREPLY_OUTCOME']._serialized_start=235
-  _globals['_REACHREPLY_OUTCOME']._serialized_end=337
-  _globals['_GRIPREQUEST']._serialized_start=360
-  _globals['_GRIPREQUEST']._serialized_end=412
-  _globals['_DRIVERREQUEST']._serialized_start=414
-  _globals['_DRIVERREQUEST']._serialized_end=429
-  _globals['_DRIVERSTATUS']._serialized_start=431
-  _globals['_DRIVERSTATUS']._serialized_end=493
-  _globals['_DRIVERSERVICE']._serialized_start=496
-  _globals['_DRIVERSERVICE']._serialized_end=920
+  _globals['_FEEDREQUEST']._serialized_end=137
+  _globals['_FEEDREPLY']._serialized_start=139
+  _globals['_FEEDREPLY']._serialized_end=150
+  _globals['_REACHREPLY']._serialized_start=153
+  _globals['_REACHREPLY']._serialized_end=373
+  _globals['_REACHREPLY_OUTCOME']._serialized_start=250
+  _globals['_REACHREPLY_OUTCOME']._serialized_end=352
+  _globals['_GRIPREQUEST']._serialized_start=375
+  _globals['_GRIPREQUEST']._serialized_end=427
+  _globals['_DRIVERREQUEST']._serialized_start=429
+  _globals['_DRIVERREQUEST']._serialized_end=444
+  _globals['_DRIVERSTATUS']._serialized_start=446
+  _globals['_DRIVERSTATUS']._serialized_end=508
+  _globals['_DRIVERSERVICE']._serialized_start=511
+  _globals['_DRIVERSERVICE']._serialized_end=935
 # @@protoc_insertion_point(module_scope)

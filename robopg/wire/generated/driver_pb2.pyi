@@ -14,14 +14,16 @@ class ReachRequest(_message.Message):
     def __init__(self, goal: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class FeedRequest(_message.Message):
-    __slots__ = ("name", "value", "age")
+    __slots__ = ("name", "value", "age", "frame")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
     AGE_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
     name: str
     value: _containers.RepeatedScalarFieldContainer[float]
     age: float
-    def __init__(self, name: _Optional[str] = ..., value: _Optional[_Iterable[float]] = ..., age: _Optional[float] = ...) -> None: ...
+    frame: str
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[_Iterable[float]] = ..., age: _Optional[float] = ..., frame: _Optional[str] = ...) -> None: ...
 
 class FeedReply(_message.Message):
     __slots__ = ()
