@@ -21,6 +21,8 @@ _LENGTHS = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
 _ANGLES = {"": 1.0, "rad": 1.0, "radians": 1.0} | dict.fromkeys(("deg", "degrees", "°"), math.pi / 180)
 _CAMERA, _BASE = ([f"{frame}_{axis}" for axis in "xyz"] for frame in ("camera", "base"))
 _PAST_THE_STOP = 0.05
+_FAILED_CELL = re.compile(r'"?(#N/A|#[A-Z/0]+[!?])')
+"""A spreadsheet's, which at the start of a line would pass for a comment."""
 
 
 class Marks(NamedTuple):
@@ -50,6 +52,9 @@ def read_marks(path: Path, arm: Arm) -> Marks:
 
 class _Table:
     def __init__(self, lines: list[str]) -> None:
+        for number, line in enumerate(lines, 1):
+            if failed := _FAILED_CELL.match(line):
+                raise InputError(f"line {number} has {failed[1]!r}, where a number belongs.")
         top = heading(lines, None)
         self.names, self._comma = top.names, top.decimal_comma
         rows = {number: split(line, top.delimiter) for number, line in enumerate(lines[top.first :], top.first + 1)}

@@ -59,8 +59,8 @@ def examine(source: ArmSource) -> Soundness:
         problems.append("The tool can reach next to nothing of goal_box.")
     elif arm.table and arm.hand and (share := _workable_share(arm.touching())) < _ENOUGH_OF_THE_BOX:
         problems.append(
-            f"Turned as at home to within 20°, as work at the table needs, the hand reaches only {share:.0%} of goal_box. "
-            "Move the box, or turn the hand at home."
+            f"Turned as at home to within 20°, as work at the table needs, the hand reaches only {share:.0%} of "
+            "goal_box. Move the box, or turn the hand at home."
         )
     return Soundness(arm, reach_of(arm), reachable, problems, list(_notes(arm)))
 

@@ -98,6 +98,7 @@ def test_points_that_fix_no_camera_are_refused(tmp_path, camera, base, words):
         (lambda text: text.replace(",", ";").replace(".", ",").replace("-", "−"), None),
         (lambda text: "".join(f"{'name' if 'x' in it else 'a b'},{it}\n" for it in text.splitlines()), None),
         (lambda text: text + "0.1,0.2,,0.4,0.5,0.6\n", "line 10 has '' for camera_z"),
+        (lambda text: text + "#REF!,0.2,0.3,0.4,0.5,0.6\n", "line 10 has '#REF!'"),
         (lambda text: text.replace("base_y", "base_y (in)"), "one column base_y, in m, cm, mm"),
         (lambda text: text.replace("camera_", ""), "needs the columns camera_x"),
         (lambda text: text.replace("base_", ""), "only the camera's points"),
