@@ -7,8 +7,8 @@ from robopg.control.envelope import Envelope
 from robopg.control.task import length
 
 _SPARE, _SAMPLES, _AT_ONCE = 0.01, 12, 16
-_CANDIDATES = 96
-"""So few that a driver can try them all in about a tick."""
+_CANDIDATES = 256
+"""So few that a driver tries them all in a tick or two, with the arm at rest."""
 _PASSED = 0.2
 """An arm this near the posture on its way goes on to the last, rad."""
 
@@ -38,7 +38,9 @@ class Ways:
     def __init__(self, envelope: Envelope, starts: Floats, ends: Floats, home: Floats) -> None:
         self._ends, self.posture = ends, ends.copy()
         """Where each is to head now."""
-        room = envelope.room(np.linspace(starts, ends, 2 * _SAMPLES)).reshape(2 * _SAMPLES, len(ends), -1)
+        room = envelope.room(np.linspace(starts, ends, 2 * _SAMPLES)).reshape(
+            2 * _SAMPLES, len(ends), len(envelope.bounds.margins.shapes.pairs)
+        )
         for arm in np.flatnonzero((room < np.minimum(room[0], 0) - 1e-6).any(axis=(0, 2))):
             if (stop := detour(envelope, starts[arm], ends[arm], home, _CANDIDATES)) is not None:
                 self.posture[arm] = stop

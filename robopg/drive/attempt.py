@@ -11,6 +11,7 @@ from robopg.control.goals import APART
 from robopg.control.spec import GOAL, GRIPPER, PART, POSTURE
 from robopg.control.state import Input
 from robopg.control.task import length
+from robopg.control.ways import Ways
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.feeds import Feeds, Sighting
 from robopg.drive.jobs import Job, Outcome
@@ -28,7 +29,8 @@ class Attempt:
         self._checked, self._task, self._feeds, self._fed = checked, checked.task, feeds, checked.spec.fed
         self._away, self._tick = now, checked.arm.tick
         self._squares: deque[float] = deque(maxlen=round(self._task.rest_time / self._tick) + 1)
-        self._posture: Floats | None = None
+        self._end: Floats | None = None
+        self._ways: Ways | None = None
         if len(job.goal) != self._task.goal_size or not self._task.box.contains(job.goal[:3]):
             job.cancel("The goal is outside the region that the policy's new version was trained on.")
             return
@@ -37,7 +39,7 @@ class Attempt:
             job.goal = checked.goals.draw(1, job.rng, part.value[None])[0]
         if POSTURE in checked.spec.inputs:
             postures, found = checked.goals.postures.best(job.goal[None])
-            self._posture = postures
+            self._end = postures
             if not found.all():
                 job.cancel("The goal is out of reach within the limits now in force.")
 
@@ -51,8 +53,11 @@ class Attempt:
             if (age := max(0.0, now - sighting.time)) > (each.max_age or math.inf):
                 return f"The input {name} is older than {each.max_age:g} s."
             inputs[name] = Input(sighting.value[None], np.array([age]))
-        if self._posture is not None:
-            inputs[POSTURE] = Input(self._posture, at_once)
+        if self._end is not None:
+            postures, position = self._checked.goals.postures, reading.position[None]
+            self._ways = self._ways or Ways(postures.envelope, position, self._end, postures.home)
+            self._ways.follow(position)
+            inputs[POSTURE] = Input(self._ways.posture, at_once)
         if GRIPPER in self._checked.spec.inputs:
             inputs[GRIPPER] = Input(np.array([[reading.grip or 0.0]]), at_once)
         return inputs

@@ -14,6 +14,7 @@ from robopg.control.goals import Goals
 from robopg.control.spec import POSTURE
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
+from robopg.control.ways import Ways
 from robopg.errors import InputError
 from robopg.policy import Contract
 from robopg.simulate.arms import SimulatedArms
@@ -98,7 +99,9 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         self._course = self._goals.courses(count, rng) if self.task.goal_speed else None
         if self._course:
             self.goal = self._course.at(np.zeros(1))[:, 0]
-        self._posture = self._goals.postures.best(self.goal)[0] if POSTURE in spec.inputs else self.rules.home
+        postures, self._ways = self._goals.postures, None
+        if POSTURE in spec.inputs:
+            self._ways = Ways(postures.envelope, pose, postures.best(self.goal)[0], postures.home)
         self.arms.reset(pose, rng, given.get("traits"), start)
         self.position, self.velocity = pose, np.zeros_like(pose)
         """The true state."""
@@ -123,6 +126,8 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         if self._course:
             goals = self._course.at((self.steps + np.arange(1, timing.period + 1) / timing.period) * self._period)
             self.goal = goals[:, -1]
+        if self._ways:
+            self._ways.follow(position)
         self.steps += 1
         self._referee.watch(path, positions, velocities, goals, self.arms.handling)
         action = np.where(np.isnan(actions), 0.0, np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0))
@@ -155,7 +160,8 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
             opening,
             force,
             self._referee.rough,
-            self._posture,
+            self._ways.posture if self._ways else self.rules.home,
+            self._ways.left(self.position) if self._ways else zeros,
             action,
             asked,
             change,

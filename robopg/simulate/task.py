@@ -59,7 +59,9 @@ class Moment(NamedTuple):
     rough: Bools
     """Whether that is over a quarter of the table's limit, or has kept a joint as far from its command as a fault."""
     posture: Floats
-    """Joint angles that put the tool at the goal, if the observation uses `posture`; else home."""
+    """Joint angles on the way to the goal, if the observation uses `posture`; else home."""
+    way_left: Floats
+    """The length of the rest of that way, rad; or zero."""
     action: Floats
     """Within ±1."""
     asked: Floats

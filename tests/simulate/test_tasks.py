@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from robopg.arm import Camera, Randomisation, load_arm
 from robopg.control.goals import Goals
 from robopg.control.state import Command
+from robopg.control.ways import Ways
 from robopg.errors import InputError
 from robopg.simulate import Fed, Task, TaskVectorEnv
 from robopg.simulate.arms import SimulatedArms
@@ -217,3 +218,20 @@ def test_a_task_that_cannot_be_found_says_why(source, message, tmp_path):
     (tmp_path / "broken.py").write_text("1 / 0")
     with pytest.raises(InputError, match=message):
         load_task(source.format(tmp_path))
+
+
+def test_a_blocked_way_goes_round_and_a_clear_one_goes_straight():
+    envs = TaskVectorEnv(1, task="reach-anywhere")
+    postures = Goals(envs.arm, envs.task).postures
+    drawn = postures.drawn(400, np.random.default_rng(0))
+    starts, ends = np.split(drawn[postures.clear(drawn)][:200], 2)
+    ways = Ways(postures.envelope, starts, ends, postures.home)
+    direct, first, second = (
+        postures.clear(np.linspace(a, b, 24)).all(axis=0)
+        for a, b in ((starts, ends), (starts, ways.posture), (ways.posture, ends))
+    )
+    assert (ways.posture[direct] == ends[direct]).all()
+    assert (~direct).sum() > 10
+    assert (first & second)[~direct].mean() > 0.7
+    ways.follow(ways.posture + 0.05)
+    assert (ways.posture == ends).all()

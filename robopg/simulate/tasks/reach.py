@@ -27,7 +27,7 @@ class Reach(Task):
 
         Without the cost on posture, a redundant arm winds itself into its limits over a run of many goals.
         """
-        distance, away = self.distance(now), now.position - now.posture
+        distance, away = self.distance(now), self.away(now)
         speed = length(now.velocity) + length(now.asked)
         costs = (0.2 * np.vecdot(now.action, now.action) + 0.1 * np.vecdot(away, away)) / len(self.home)
         return np.exp(-distance / 0.02 - speed / 0.8) - 0.25 * np.log1p(distance / 0.01) - costs
@@ -35,14 +35,32 @@ class Reach(Task):
     def distance(self, now: Moment) -> Floats:
         return length(now.tool[:, :3] - now.goal[:, :3])
 
+    def away(self, now: Moment) -> Floats:
+        return now.position - self.home
 
-class ReachAnywhere(Reach):
-    """The same from any posture to any point. The straight way may lead into a limit, so `posture` shows another."""
+
+class _ByPosture(Reach):
+    """Straight for the goal may lead into a limit, so `posture` shows a way through joint space."""
+
+    preset = "anywhere"
+
+    def distance(self, now: Moment) -> Floats:
+        """On a way round, the tool may have to leave its goal. So from afar, only the rest of the way counts."""
+        return np.minimum(self.error(now), 0.1) + 0.3 * np.maximum(now.way_left - 0.1, 0)
+
+    def error(self, now: Moment) -> Floats:
+        return super().distance(now)
+
+    def away(self, now: Moment) -> Floats:
+        return now.way_left[:, None]
+
+
+class ReachAnywhere(_ByPosture):
+    """Reach, from any posture to any point."""
 
     name = "reach-anywhere"
     observation = (*_JOINTS, *_TO_THE_GOAL, "tool_position", "posture_direction(posture)", "input(posture)")
     success_is: ClassVar[Mapping[str, Any]] = {"duration": 6.0, "any_posture": True}
-    preset = "anywhere"
 
     def box(self) -> Box:
         if self.arm.workspace.box:
@@ -51,22 +69,16 @@ class ReachAnywhere(Reach):
         furthest = length(chain[1:, :3]).sum() + math.hypot(*self.arm.tool)
         return Box(low=tuple(chain[0, :3] - furthest), high=tuple(chain[0, :3] + furthest))
 
-    def distance(self, now: Moment) -> Floats:
-        """Far from the posture, the way to that counts most."""
-        return super().distance(now) + 0.3 * np.maximum(length(now.position - now.posture) - 0.1, 0)
 
-
-class Pose(Reach):
+class Pose(_ByPosture):
     """Bring the tool to a point and an orientation, and to rest."""
 
     name = "pose"
     observation = (*_JOINTS, *_TO_THE_GOAL, "turn_direction(goal)", "posture_direction(posture)")
     success_is: ClassVar[Mapping[str, Any]] = {"duration": 4.0, "turn_tolerance": math.radians(5)}
-    preset = "anywhere"
 
-    def distance(self, now: Moment) -> Floats:
-        astray = np.maximum(length(now.position - now.posture) - 0.1, 0)
-        return super().distance(now) + 0.1 * angle_between(now.tool, now.goal) + 0.3 * astray
+    def error(self, now: Moment) -> Floats:
+        return super().error(now) + 0.1 * angle_between(now.tool, now.goal)
 
 
 class Track(Reach):
@@ -81,6 +93,6 @@ class Track(Reach):
     preset = "track"
 
     def reward(self, now: Moment) -> Floats:
-        distance, away = self.distance(now), now.position - self.home
+        distance, away = self.distance(now), self.away(now)
         costs = (0.3 * np.vecdot(now.change, now.change) + 0.1 * np.vecdot(away, away)) / len(self.home)
         return np.exp(-distance / 0.01) - 0.25 * np.log1p(distance / 0.01) - costs
