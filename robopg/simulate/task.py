@@ -10,13 +10,15 @@ from robopg.arrays import Bools, Floats
 from robopg.control.channels import Channel, JointSpeedChannel, ToolSpeedChannel
 from robopg.control.goals import Goals
 from robopg.control.spec import GOAL, PART, POLICY_RATE, ControlSpec, NamedInput, Timing
-from robopg.control.task import TaskSpec
+from robopg.control.task import TaskSpec, length
 from robopg.control.terms import POINT
 from robopg.errors import InputError
 from robopg.simulate.scene import clear_of_the_tool, has_fingers, lying
 
 _SAG = 0.03
 """A hand starts this much higher, since an arm that is heavier than it should be first sinks, m."""
+_WOUND_UP = 2.0
+"""Inverse kinematics that ends this far from home has flipped the arm over, as no tool action does, rad."""
 _AROUND = 0.07
 """How far beyond the goal box a tool at the table may go, to get behind a part, m."""
 
@@ -185,4 +187,5 @@ class Task:
         """With the tool at each point or as near as it gets, turned as at home."""
         postures, homes = goals.postures, np.tile(self.home, (len(points), 1))
         found, _ = postures.solved(np.hstack([points, postures.kinematics.pose(homes)[:, POINT:]]), homes)
-        return np.where(postures.clear(found)[:, None], found, homes)
+        usable = postures.clear(found) & (length(found - homes) < _WOUND_UP)
+        return np.where(usable[:, None], found, homes)

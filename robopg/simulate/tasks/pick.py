@@ -51,7 +51,7 @@ class Pick(Task):
         carrying = 0.9 + 0.5 * (2 - np.tanh(carry / 0.15) - np.tanh(carry / 0.03)) + 0.3 * (carry < 0.6 * TOLERANCE)
         return (
             np.where(held, carrying, np.maximum(approach, -1)) / 2
-            - 0.4 * now.rough
+            - 0.6 * now.rough
             - 0.02 * np.vecdot(now.change[:, :3], now.change[:, :3])
         )
 
