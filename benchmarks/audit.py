@@ -26,7 +26,7 @@ def audit(arm: Arm, positions: Floats) -> Counter[str]:
         part.reshape(-1, len(arm.joints)) for part in (position, velocity, acceleration)
     )
     space = arm.workspace
-    model = shaped_model(arm, grown=space.clearance / 2 - _ROUNDING)
+    model = shaped_model(arm, share=1 - 2 * _ROUNDING / space.clearance)
     model.dof_armature[:] = arm.estimates("armature").mean(axis=0)
     model.dof_frictionloss[:], model.jnt_limited[:] = 0, False  # nothing here needs them, and they take the time
     batch = Batch(model, len(position), 1)

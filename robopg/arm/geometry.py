@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from robopg.arrays import Bools, Floats
-from robopg.settings import Settings
+from robopg.settings import Settings, unstored
 
 Vector = tuple[float, float, float]
 BASE, FLOOR = "base", "floor"
@@ -58,6 +58,8 @@ class Workspace(Settings):
     a keep-out's name. Neighbouring links are never checked."""
     clearance: PositiveFloat = 0.03
     """How far commands stay from all of that. It must cover the tracking error."""
+    self_clearance: PositiveFloat | None = unstored(None)
+    """How far the links stay from each other and from the base, if not `clearance`. A folded arm sags less."""
     tool_speed: PositiveFloat = 1.0
     """Fastest commanded motion of the tool point, m/s."""
 
@@ -65,6 +67,10 @@ class Workspace(Settings):
     @classmethod
     def _without_removed(cls, boxes: object) -> object:
         return {name: box for name, box in boxes.items() if box is not False} if isinstance(boxes, dict) else boxes
+
+    @property
+    def between_links(self) -> float:
+        return self.self_clearance or self.clearance
 
     def checks(self, first: str, second: str) -> bool:
         return (first, second) not in self.ignore and (second, first) not in self.ignore

@@ -226,14 +226,6 @@ class Arm(Settings):
         return 1 / self.rate
 
     @property
-    def fitted(self) -> bool:
-        """Whether it has any of the values that a fit writes, and the first release does not read."""
-        stored = self.model_dump()
-        return bool(stored.keys() & {"payload", "delay", "creep", "randomisation"}) or any(
-            "response" in joint for joint in stored["joints"].values()
-        )
-
-    @property
     def surroundings(self) -> Workspace:
         """The workspace with the table among its keep-outs. A hand that works there is not kept from it."""
         space = self.workspace

@@ -29,6 +29,7 @@ class Shapes(NamedTuple):
     pairs: Annotated[Integers, "pairs 3"]
     """A row each: the `Limit`, a capsule, and the other capsule or the box."""
     clearance: float
+    between_links: float
 
 
 def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
@@ -63,7 +64,8 @@ def shapes_of(arm: Arm) -> tuple[Shapes, Floats]:
         first = owned[partner][0] + 1 if kind == _SELF else 0  # joints below both links move them together
         slopes[row, first:] = reach[capsule, first:]
     table = np.array(pairs, np.int64).reshape(-1, 3)
-    return Shapes(np.array(capsules, np.float64), np.array(boxes, np.float64), table, space.clearance), slopes
+    rows = np.array(capsules, np.float64), np.array(boxes, np.float64), table
+    return Shapes(*rows, space.clearance, space.between_links), slopes
 
 
 @inner
@@ -135,7 +137,7 @@ def place_lines(shapes: Shapes, frames: Floats, lines: Floats) -> None:
 def room_of(shapes: Shapes, pair: int, start: Triple, along: Triple, lines: Floats, enough: float) -> float:
     """A pair's distance less the clearance, with its capsule on the given line. Over `enough` it may be too low."""
     kind, index, partner = shapes.pairs[pair, 0], shapes.pairs[pair, 1], shapes.pairs[pair, 2]
-    needed = shapes.capsules[index, _RADIUS] + shapes.clearance
+    needed = shapes.capsules[index, _RADIUS] + (shapes.between_links if kind == _SELF else shapes.clearance)
     if kind == _WALLS:
         distance = -_distance(_farness(start, ZERO, shapes.boxes[0]))
     elif kind == _FLOOR:

@@ -67,9 +67,7 @@ class Goals:
 
     def spots(self, count: int, rng: np.random.Generator, avoided: Floats | None = None, apart: float = 0) -> Floats:
         """Where the part may lie: evenly over the box's ground, each `apart` from its point in `avoided`."""
-        assert self._arm.table
-        assert self._arm.part
-        spots, again = np.full((count, 3), self._arm.table.top + self._arm.part.size[2] / 2), np.ones(count, bool)
+        spots, again = np.full((count, 3), self._lying()), np.ones(count, bool)
         for _ in range(_ATTEMPTS):
             spots[again, :2] = rng.uniform(self._box.low[:2], self._box.high[:2], (np.count_nonzero(again), 2))
             if avoided is None or not (again := length(spots[:, :2] - avoided[:, :2]) < apart).any():
@@ -101,9 +99,13 @@ class Goals:
         return with_unit_turn(values, "The goal") if size == POSE else values
 
     def check(self, goal: object) -> Floats:
-        """As `inside`, and the arm must be able to get there."""
+        """As `inside`, and the arm must be able to get there. A part's is never lower than its middle as it lies, and
+        higher only if the task lifts it."""
         values = self.inside(goal)
-        if self.task.subject == "tool":
+        if self.task.subject == "part":
+            lying = self._lying()
+            values[2] = max(values[2], lying) if self.task.airborne else lying
+        else:
             found = self.postures.best(values[None])[1]
             if not (self.task.any_posture or self.task.turn_tolerance or found.any()):
                 found = self._random_postures(np.tile(values, (32, 1)), np.random.default_rng(0))[1]
@@ -111,6 +113,11 @@ class Goals:
                 where = f"{self._arm.name}'s reach, or too near a keep-out"
                 raise InputError(f"The goal {tuple(values.tolist())} is out of {where}.")
         return values
+
+    def _lying(self) -> float:
+        assert self._arm.table
+        assert self._arm.part
+        return self._arm.table.top + self._arm.part.size[2] / 2
 
     def _random_postures(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
         return self.postures.solved(points, self.postures.drawn(len(points), rng))

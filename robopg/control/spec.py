@@ -16,6 +16,8 @@ GOAL, PART, POSTURE, GRIPPER, ACTION = "goal", "part", "posture", "gripper", "ac
 """Inputs with a meaning. A driver works out the posture from the goal, and measures the gripper's opening."""
 POLICY_RATE = 50
 _LONGEST_MEMORY = 64
+_MOST_VALUES = 4096
+"""Of all inputs together. Kernels keep a state on the stack."""
 
 
 class NamedInput(Settings):
@@ -99,6 +101,8 @@ class ControlSpec(Settings):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         sizes, own = self.layout.sizes, _own_sizes(self.arm, self.action_size)
+        if (total := sum(sizes.values())) > _MOST_VALUES:
+            raise ValueError(f"the inputs have {total:,} values in all, and may have {_MOST_VALUES:,}.")
         for term in self.observation:
             if term != Term.of(term.kind, self.arm, term.input, term.other, sizes):
                 raise ValueError(f"{term.kind} cannot have size {term.size} and unit {term.unit!r} on this arm.")

@@ -114,7 +114,15 @@ class Term(Settings):
         size = sizes[input] if form.size == _ANY else joints if form.size == _JOINTS else form.size
         return cls(kind=kind, input=input, other=other, size=size, unit=form.unit)
 
+    @property
+    def points(self) -> list[str]:
+        """The inputs that it takes for points or poses."""
+        names = (self.input, self.other)
+        return [name for name, size in zip(names, _FORMS[Kind[self.kind]].inputs, strict=False) if size > 0]
+
     @model_validator(mode="after")
     def _known(self) -> Self:
+        if self.other and not self.input:
+            raise ValueError(f"{self.kind} has `other` but no `input`.")
         _form(self.kind, bool(self.input) + bool(self.other))
         return self

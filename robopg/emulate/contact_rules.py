@@ -18,8 +18,8 @@ from robopg.simulate.scene import box_shape, capsule_shape
 _SHAPE = mujoco.mjtGeom
 
 
-def shaped_model(arm: Arm, grown: float = 0.0) -> mujoco.MjModel:
-    """The arm and its room. Two shapes are in contact when nearer than twice `grown`, and the one sensor counts those.
+def shaped_model(arm: Arm, share: float = 0.0) -> mujoco.MjModel:
+    """The arm and its room. The one sensor counts the pairs of shapes that are nearer than `share` of their clearance.
 
     A geom's name is its owner's, a space, and a number.
     """
@@ -43,7 +43,8 @@ def shaped_model(arm: Arm, grown: float = 0.0) -> mujoco.MjModel:
     for (owner, inner, first), (other, outer, second) in combinations(shapes, 2):
         apart = outer is not None and outer > (-1 if inner is None else inner + 1)
         if apart and space.checks(owner, other):
-            spec.add_pair(geomname1=first, geomname2=second, margin=2 * grown, condim=1)
+            clearance = space.clearance if inner is None else space.between_links
+            spec.add_pair(geomname1=first, geomname2=second, margin=share * clearance, condim=1)
     spec.add_sensor(
         type=mujoco.mjtSensor.mjSENS_CONTACT, intprm=[1 << int(mujoco.mjtConDataField.mjCONDATA_FOUND), 0, 1]
     )

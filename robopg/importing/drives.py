@@ -126,6 +126,10 @@ def _add_limits(
 
 def _add_clearance(draft: Draft, arm: Arm, poses: Floats, unmet: float) -> None:
     """`unmet` is the share of the arm's weight that bends the servos."""
-    clearance = rough(max(min(0.03, 0.04 * reach_of(arm)), 1.25 * unmet * droop(arm, poses)))
+    least, sag = min(0.03, 0.04 * reach_of(arm)), unmet * droop(arm, poses)
+    softest = 1.05 * arm.randomisation.mass[1] / arm.randomisation.gains[0] if unmet == 1 else 0
+    clearance, between_links = (rough(max(least, times * sag)) for times in (max(softest, 1.25), 1.25))
     draft.set(("workspace", "clearance"), clearance, "over the tool's sag")
+    if between_links < clearance:
+        draft.set(("workspace", "self_clearance"), between_links, "a folded arm sags less")
     draft.set(("workspace", "tool_speed"), 1.0, "a walking pace")

@@ -38,6 +38,16 @@ def droop(arm: Arm, poses: Floats) -> float:
     return float(np.linalg.norm(jacobians @ sags[..., None], axis=(1, 2)).max())
 
 
+def sagged(arm: Arm, poses: Floats) -> Floats:
+    """Where the softest and heaviest arm that training draws comes to rest at these commands, with no feed-forward."""
+    ranges, settled = arm.randomisation, poses
+    dynamics = Dynamics(arm.model_copy(update={"payload": max(arm.payload + ranges.payload[1], 0)}))
+    for _ in range(3):
+        loads = ranges.mass[1] * dynamics.gravity(settled)
+        settled = poses - loads / (ranges.gains[0] * arm.gains()[0]) - ranges.bias * np.sign(loads)
+    return settled
+
+
 class Poses:
     """The same arm always gets the same answers."""
 

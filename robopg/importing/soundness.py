@@ -14,6 +14,7 @@ from robopg.arm.scene import uncovered
 from robopg.arrays import Floats
 from robopg.bus import PROTOCOLS, open_bus, protocol_of
 from robopg.control.channels import ToolSpeedChannel
+from robopg.control.envelope import Envelope, Limit
 from robopg.control.goals import Goals
 from robopg.control.spec import ControlSpec, Timing
 from robopg.control.state import ArmState, Command
@@ -22,7 +23,7 @@ from robopg.control.task import angle_between, length
 from robopg.drive.routes import Routes, rest_pose
 from robopg.emulate import Lockstep
 from robopg.errors import RobopgError
-from robopg.importing.poses import Poses, anywhere, droop, reachable_share
+from robopg.importing.poses import Poses, anywhere, droop, reachable_share, sagged
 from robopg.simulate.model import build_model
 
 _ENOUGH_OF_THE_BOX, _TIME_TO_GET_THERE, _NEAR, _ASKEW = 0.9, 5.0, 0.01, np.radians(20)
@@ -100,6 +101,20 @@ def _weaknesses(arm: Arm, line: Floats) -> Iterator[str]:
             yield f"{name} has {max(left, 0):.3g} N·m left at full speed, which is under its effort."
     if sags and (most := droop(arm, anywhere(arm, 500))) > arm.workspace.clearance:
         yield f"The tool sags by up to {most:.2g} m, over workspace.clearance: it could strike what it should avoid."
+    elif sags and (depth := _deepest_sag(arm)) > 0:
+        yield (
+            f"With the softest gains and the heaviest load of [randomisation], a link sags {depth:.2g} m into what it "
+            "should avoid. Raise workspace.clearance, or shrink workspace.box."
+        )
+
+
+def _deepest_sag(arm: Arm) -> float:
+    """Into the floor, a keep-out or the arm itself, from a clear pose. Negative if it touches nothing."""
+    envelope, poses, space = Envelope(arm), anywhere(arm, 20_000), arm.workspace
+    kinds = envelope.bounds.margins.shapes.pairs[:, 0]
+    room = envelope.room(sagged(arm, poses[(envelope.room(poses) >= 0).all(axis=1)]))
+    distances = room + np.where(kinds == Limit.SELF, space.between_links, space.clearance)
+    return -float(distances[:, kinds != Limit.WORKSPACE].min(initial=np.inf))
 
 
 def falls(arm: Arm) -> Iterator[str]:

@@ -12,11 +12,13 @@ from robopg.arrays import Singles
 from robopg.control.spec import GOAL, GRIPPER, PART, POSTURE, ControlSpec
 from robopg.control.task import TaskSpec
 from robopg.errors import InputError
+from robopg.policy.formats import format_needed
 from robopg.settings import Settings, merged, unstored
 
 EXCITATION = "excitation"
 """The `algorithm` in the log of `drive --excite`, whose goal is no task's."""
-_SAME_HEIGHT = 0.005
+SAME_HEIGHT = 0.005
+"""Of two tables, m."""
 
 
 class Origin(Settings):
@@ -59,18 +61,10 @@ class Contract(Settings):
     task: TaskSpec | None = None
     origin: Origin
 
-    @model_validator(mode="before")
-    @classmethod
-    def _format_needed(cls, values: Any) -> Any:
-        if not isinstance(values, dict):
-            return values
-        control, task = values.get("control"), values.get("task")
-        if isinstance(control, ControlSpec) and isinstance(task, TaskSpec) and not _plain_reach(control, task):
-            needed = 3
-        else:
-            fitted = isinstance(control, ControlSpec) and control.arm.fitted
-            needed = 2 if values.get("choices") or values.get("noise") or fitted else 1
-        return values | {"format": needed} if values.get("format", 1) in range(needed) else values
+    @model_validator(mode="after")
+    def _marked(self) -> Self:
+        object.__setattr__(self, "format", max(self.format, format_needed(self, self.control, self.task)))
+        return self
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -81,7 +75,7 @@ class Contract(Settings):
             raise ValueError("the sizes are not those of the observation terms and the action.")
         elif (sizes := self.control.layout.sizes).get(GOAL) != self.task.goal_size:
             raise ValueError(f"{self.task.name} needs the input {GOAL!r}, of {self.task.goal_size} values.")
-        elif bool(self.task.goal_speed) != (GOAL in self.control.fed):
+        elif self.format > 2 and bool(self.task.goal_speed) != (GOAL in self.control.fed):
             raise ValueError("a goal that moves is an input that is fed, with a max_age, and no other goal is.")
         elif self.task.subject == "part" and not (self.control.arm.part and sizes.get(PART) in (3, 7)):
             raise ValueError(f"{self.task.name} needs a part in its arm file, and the input {PART!r}.")
@@ -117,28 +111,14 @@ class Contract(Settings):
         return within(arm, spec.arm, f"{arm.name} within the policy's limits")
 
 
-def _plain_reach(control: ControlSpec, task: TaskSpec) -> bool:
-    """Whether releases that know only formats 1 and 2 can read it."""
-    arm, first_terms = (
-        control.arm,
-        "joint_position joint_velocity tool_position tool_error tool_direction joint_direction",
-    )
-    return (
-        task.model_dump().keys() == {"name", "box", "duration", "tolerance", "rest_speed", "rest_time"}
-        and (task.name, list(control.inputs), control.action.kind, control.gripper)
-        == ("reach", [GOAL], "joint_speed", None)
-        and all(term.kind in first_terms.split() or term.kind.startswith("command_") for term in control.observation)
-        and not arm.model_dump().keys() & {"table", "hand"}
-        and len(arm.randomisation.model_dump()) == 10
-    )
-
-
 def _other_table(trained: Arm, arm: Arm) -> str | None:
     if not (trained.table and trained.table.touched):
         return None
     if not (arm.table and arm.hand):
         return f"that has no [table] with a [hand]. The policy was trained on {trained.name}"
-    if abs(trained.table.top - arm.table.top) > _SAME_HEIGHT:
+    if trained.part and not arm.part:
+        return f"that has no [part]. The policy was trained on {trained.name}"
+    if abs(trained.table.top - arm.table.top) > SAME_HEIGHT:
         return f"it was trained with the table's top at {trained.table.top:g} m, not {arm.table.top:g} m"
     return None
 

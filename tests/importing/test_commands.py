@@ -99,6 +99,8 @@ def test_the_built_in_arms_are_sound(name):
         ("payload = 0.5", "elbow_flex takes .* over its effort"),
         ("joints.elbow_flex.kp = 3", "elbow_flex sags"),
         ("workspace.clearance = 0.04", r"tool sags by up to 0\.05\d* m, over workspace.clearance"),
+        ("workspace.clearance = 0.059", r"softest gains .* sags 0\.0\d* m into"),
+        ("workspace.box = false", r"softest gains .* sags 0\.0\d* m into"),
         ("joints.elbow_flex.limits.speed = 3", "elbow_flex has 0.844 N·m left at full speed"),
         ("joints.elbow_flex.kp = 300", "elbow_flex, id 3, can give a kp of"),
         ("goal_box = { low = [1, 1, 1], high = [2, 2, 2] }", "next to nothing of goal_box"),

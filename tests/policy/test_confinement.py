@@ -39,3 +39,17 @@ def test_a_keep_out_in_both_files_spares_only_the_links_that_both_spare(order):
 def test_another_arms_limits_are_refused():
     with pytest.raises(InputError, match="limits for fr3 do not fit openarm"):
         confined(load_arm("openarm"), load_arm("fr3"))
+
+
+def test_each_clearance_is_the_greater_of_the_two():
+    arm = load_arm("so101")
+    space = confined(arm, changed(arm, workspace={"clearance": 0.06, "self_clearance": None})).workspace
+    assert (space.clearance, space.between_links) == (0.08, 0.06)
+
+
+def test_a_hand_may_work_on_a_table_that_two_files_measured_differently():
+    arm = load_arm("openarm-table")
+    wider = changed(arm, table={"box": {"high": [0.8, 0.1, -0.362]}})
+    both = confined(wider.touching(), arm)
+    assert (both.table.box.high, both.workspace.keep_out) == ((0.8, 0.1, -0.36), arm.workspace.keep_out)
+    assert both.table.touched
