@@ -35,6 +35,9 @@ Arm arm_of(const v1::DescribeReply& policy, const Options& options) {
     require(!joints.empty(), policy.name() + " was not trained on an arm.");
     require(joints == options.joints,
             "The policy's joints are " + listed(joints) + ", and yours are " + listed(options.joints) + ".");
+    for (const auto& input : policy.inputs())
+        require(input.size() == 3, "This client sends only points, and the policy's input " + input.name() + " has " +
+                                       std::to_string(input.size()) + " values. Use robopg drive.");
     require(std::is_permutation(inputs.begin(), inputs.end(), options.inputs.begin(), options.inputs.end()),
             "The policy's inputs are " + listed(inputs) + ", and yours are " + listed(options.inputs) + ".");
     require(joints.size() <= most_joints && inputs.size() <= most_inputs,

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 
@@ -15,12 +16,15 @@ from robopg.control.ways import Ways
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.feeds import Feeds, Sighting
 from robopg.drive.jobs import Job, Outcome
+from robopg.errors import InputError
 
 _SETTLING = 3
 """A job that may end early must stay at its goal this many times `rest_time`: the arm first meets the tolerance at its
 very edge."""
 _ABANDONED = 2.0
 """A job that follows a goal ends once that has not been fed for this long, s."""
+_JUMP = 4
+"""A goal that moves this many times as fast as any in training has jumped."""
 
 
 class Attempt:
@@ -31,12 +35,17 @@ class Attempt:
         self._squares: deque[float] = deque(maxlen=round(self._task.rest_time / self._tick) + 1)
         self._end: Floats | None = None
         self._ways: Ways | None = None
-        if len(job.goal) != self._task.goal_size or not self._task.box.contains(job.goal[:3]):
+        self._last: dict[str, Input] | None = None
+        """The inputs of the last decision."""
+        self.jumped = False
+        """Whether the goal has since then. Its past then says nothing of where it is going."""
+        if not self._task.box.contains(job.goal[:3]):
             job.cancel("The goal is outside the region that the policy's new version was trained on.")
             return
         part = self._sighting(PART, now) if job.rng and self._task.subject == "part" else None
         if job.rng and part and length(job.goal[:2] - part.value[:2]) < APART:
-            job.goal = checked.goals.draw(1, job.rng, part.value[None])[0]
+            with suppress(InputError):  # the box has no other place
+                job.goal = checked.goals.draw(1, job.rng, part.value[None])[0]
         if POSTURE in checked.spec.inputs:
             postures, found = checked.goals.postures.best(job.goal[None])
             self._end = postures
@@ -53,6 +62,12 @@ class Attempt:
             if (age := max(0.0, now - sighting.time)) > (each.max_age or math.inf):
                 return f"The input {name} is older than {each.max_age:g} s."
             inputs[name] = Input(sighting.value[None], np.array([age]))
+        if whereabouts := self._checked.whereabouts:
+            part, kinematics = inputs[PART].value[0], self._checked.step.kinematics
+            if problem := whereabouts.astray(part) or (
+                self._last is None and whereabouts.beneath(part, kinematics.tool(reading.position))
+            ):
+                return problem
         if self._end is not None:
             postures, position = self._checked.goals.postures, reading.position[None]
             self._ways = self._ways or Ways(postures.envelope, position, self._end, postures.home)
@@ -60,6 +75,11 @@ class Attempt:
             inputs[POSTURE] = Input(self._ways.posture, at_once)
         if GRIPPER in self._checked.spec.inputs:
             inputs[GRIPPER] = Input(np.array([[reading.grip or 0.0]]), at_once)
+        if self._last and self._task.goal_speed:
+            goal, last, period = inputs[GOAL], self._last[GOAL], self._checked.spec.period
+            time = max(period, period + last.age[0] - goal.age[0])
+            self.jumped = bool(self._task.distance(goal.value[0], last.value[0]) > _JUMP * self._task.goal_speed * time)
+        self._last = inputs
         return inputs
 
     def outcome(self, now: float, reading: Reading, fresh: bool) -> Outcome | None:
@@ -92,7 +112,9 @@ class Attempt:
             return self._checked.step.kinematics.pose(reading.position), True
         if (part := self._sighting(PART, now)) is None:
             return np.full(3, np.nan), False
-        return part.value, now - part.time <= (_ABANDONED / 2 if self.job.episode else self._fed[PART].max_age or 0)
+        return part.value, now - part.time <= (
+            _ABANDONED / 2 if self.job.episode else self._fed[PART].max_age or np.inf
+        )
 
     def _followed(self) -> Sighting | None:
         """The goal, if it has been fed for this job."""

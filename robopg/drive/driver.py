@@ -31,6 +31,7 @@ from robopg.drive.sources import Source, open_source
 from robopg.drive.states import State, Status
 from robopg.drive.supervisor import Supervisor
 from robopg.drive.vitals import Vitals
+from robopg.drive.work import Work
 from robopg.errors import InputError, RobopgError
 from robopg.interpreter import responsive_interpreter
 from robopg.interrupts import Interrupts, as_ctrl_c
@@ -85,8 +86,8 @@ class Driver:
         """`speed` is the share of the speed limits to use; jobs get that much longer. `log` is a folder.
 
         `server` may be several addresses, to fail over between. With `listen`, jobs and inputs are also taken over gRPC
-        at that address; `feeds` is the same, but only if the policy cannot do without. `tls`, the folder of a driver's
-        certificate, guards both ends. `metrics` is an address for Prometheus.
+        at that address; `feeds` is for inputs alone, and only if the policy cannot do without. `tls`, the folder of a
+        driver's certificate, guards both ends. `metrics` is an address for Prometheus.
         `excite`, in place of a policy, is the seconds of a motion to record for `robopg fit`.
         """
         if not 0.01 <= speed <= 1:
@@ -116,14 +117,15 @@ class Driver:
             bus.connect()
             self._journal = journal = Journal(first.trained)
             self._pilot = Pilot(first.step, self._source.actions, journal.decision)
-            self._supervisor = Supervisor(rollout, declared, bus, self._pilot, self._orders, journal, self._clock)
+            work = Work(rollout, self._pilot, self._orders, journal)
+            self._supervisor = Supervisor(work, declared, bus, self._orders, journal, self._clock)
             self._loop = Loop(self._supervisor, self._pilot, journal, self._orders, self._clock, self.arm.tick)
             self.address: str | None = None
             """Where jobs are taken."""
             self.metrics_address: str | None = None
-            if (listen := listen or (feeds if first.spec.fed.keys() - {GOAL} else None)) is not None:
+            if (address := listen or (feeds if first.spec.fed.keys() - {GOAL} else None)) is not None:
                 site = Site(credentials.listening_as(Role.DRIVER) if credentials else None, insecure)
-                self.address = stack.enter_context(taking_jobs(self, listen, site))
+                self.address = stack.enter_context(taking_jobs(self, address, site, only_inputs=not listen))
             if metrics is not None:
                 from robopg.wire.monitoring import monitoring
 

@@ -24,6 +24,8 @@ class DryRunBus:
         self._reading = self._reading._replace(
             position=setpoint.position, velocity=setpoint.velocity, torque=setpoint.torque, enabled=on
         )
+        if setpoint.grip is not None:
+            self._reading = self._reading._replace(grip=setpoint.grip)
         self.poll()
 
     def poll(self) -> None:

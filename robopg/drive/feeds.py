@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from robopg.arm import Placement
 from robopg.arrays import Floats
 from robopg.control.goals import with_unit_turn
-from robopg.control.spec import ControlSpec
+from robopg.control.spec import GOAL, PART, ControlSpec
 from robopg.control.terms import POINT, POSE
 from robopg.errors import InputError
 from robopg.settings import suggestion
@@ -56,7 +56,7 @@ def checked_reading(spec: ControlSpec, name: str, value: ArrayLike, age: float) 
         raise InputError(f"{name} is not finite. While there is no reading, send none: the arm then holds.")
     if not 0 <= age < np.inf:
         raise InputError(f"age is how many seconds ago the reading was true, 0 or more; got {age}.")
-    is_point = any(name in (term.input, term.other) and term.kind not in ("input", "age") for term in spec.observation)
+    is_point = name == GOAL or (name == PART and spec.arm.part) or any(name in term.points for term in spec.observation)
     if is_point and np.abs(values[:3]).max() > _FURTHEST:
         raise InputError(f"{name} is in metres, and {values[:3].tolist()} is over {_FURTHEST:g} m away.")
     return with_unit_turn(values, name) if is_point and len(values) == POSE else values

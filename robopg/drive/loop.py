@@ -45,7 +45,7 @@ class Loop:
             sent = supervisor.tick(now, missed)
             journal.missed_ticks += missed
             skipped += missed + (not sent)
-            reading, motion, attempt = supervisor.line.reading, supervisor.motion, supervisor.attempt
+            reading, motion, attempt = supervisor.line.reading, supervisor.motion, supervisor.work.attempt
             if sent:
                 journal.tick(
                     now,

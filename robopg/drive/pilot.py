@@ -68,6 +68,8 @@ class Pilot:
         if isinstance(inputs := attempt.inputs(now, reading), str):
             self._asked, self.holding, self.failing_since, self._history = None, inputs, None, History(self._step.spec)
             return
+        if attempt.jumped:
+            self._history = History(self._step.spec)
         command = motion.look_ahead(self._velocity, reading, age, self._wait)
         state = ArmState(reading.position[None], reading.velocity[None], np.array([age]), command, inputs)
         self._sequence += 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.moves import Barred
 from robopg.drive.sources import Source, source_of
+from robopg.errors import InputError
 from robopg.events import event, warning
 from robopg.wire.client import description
 from robopg.wire.generated.policy_pb2 import DescribeReply
@@ -79,4 +80,7 @@ class Rollout:
         source = self.current.source
         if offer is None:
             return self._check(source._replace(limits=limits))
-        return self._check(source_of(source.actions, description(offer, "the server"), limits))
+        checked = self._check(source_of(source.actions, description(offer, "the server"), limits))
+        if other := [name for name, duty in checked.duties.items() if duty != self.current.duties[name]]:
+            raise InputError(f"It differs in its {' and '.join(other)}, so it needs a new drive.")
+        return checked

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from robopg.drive.states import State
-from robopg.errors import InputError
+from robopg.errors import InputError, RobopgError
 from robopg.wire.address import parse_address
 from robopg.wire.generated import driver_pb2 as messages
 from robopg.wire.hosting import host
@@ -24,12 +24,14 @@ _CHECK = 0.01
 
 
 @contextmanager
-def taking_jobs(driver: "Driver", listen: str, site: Site) -> Iterator[str]:
-    """Gives the bound address."""
+def taking_jobs(driver: "Driver", listen: str, site: Site, only_inputs: bool = False) -> Iterator[str]:
+    """Gives the bound address. With `only_inputs`, no caller may give a goal or move the gripper."""
     bound: Future[str] = Future()
     stop = threading.Event()
     with ThreadPoolExecutor(1, "jobs") as thread:
-        hosting = thread.submit(host, _service(driver), parse_address(listen), bound.set_result, stop, site)
+        hosting = thread.submit(
+            host, _service(driver, only_inputs), parse_address(listen), bound.set_result, stop, site
+        )
         try:
             either: list[Future[Any]] = [bound, hosting]
             wait(either, return_when="FIRST_COMPLETED")
@@ -40,8 +42,13 @@ def taking_jobs(driver: "Driver", listen: str, site: Site) -> Iterator[str]:
             stop.set()
 
 
-def _service(driver: "Driver") -> Services:
+def _service(driver: "Driver", only_inputs: bool) -> Services:
+    def check_may_move() -> None:
+        if only_inputs:
+            raise RobopgError("This driver listens only for its inputs. To give it orders, start it with --wait.")
+
     async def reach(request: messages.ReachRequest, _: Peer) -> messages.ReachReply:
+        check_may_move()
         job = driver.submit(list(request.goal))
         try:
             while job.outcome is None:
@@ -60,6 +67,7 @@ def _service(driver: "Driver") -> Services:
         return handle
 
     def grip(request: messages.GripRequest) -> None:
+        check_may_move()
         if not request.HasField("opening"):
             raise InputError("opening is missing.")
         driver.grip(request.opening)

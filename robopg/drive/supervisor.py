@@ -11,19 +11,17 @@ from robopg.arrays import Floats
 from robopg.bus import Bus, BusError
 from robopg.clock import Clock
 from robopg.control.envelope import STALE_TICKS
-from robopg.drive.attempt import Attempt
-from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.jobs import Outcome
 from robopg.drive.journal import Journal
 from robopg.drive.line import Line
 from robopg.drive.motion import Motion
 from robopg.drive.moves import Barred, Move
 from robopg.drive.orders import Orders
-from robopg.drive.pilot import PATIENCE, Pilot
-from robopg.drive.rollout import Rollout
+from robopg.drive.pilot import PATIENCE
 from robopg.drive.routes import straight
 from robopg.drive.states import TRANSITIONS, State
 from robopg.drive.watch import Watch, out_of_range
+from robopg.drive.work import Work
 from robopg.errors import RobopgError
 
 _FAREWELL_TICKS = 10
@@ -34,23 +32,12 @@ _UNCONFIRMED = "The servos keep the last command that reached them."
 class Supervisor:
     """Each state is a method that returns the joint speeds it wants, or None to brake. All go through the envelope."""
 
-    def __init__(
-        self,
-        rollout: Rollout,
-        declared: Arm,
-        bus: Bus,
-        pilot: Pilot,
-        orders: Orders,
-        journal: Journal,
-        clock: Clock,
-    ) -> None:
+    def __init__(self, work: Work, declared: Arm, bus: Bus, orders: Orders, journal: Journal, clock: Clock) -> None:
         """`declared` has the arm file's own limits."""
-        self._rollout, self._declared, self._bus, self._pilot = rollout, declared, bus, pilot
+        self.work, self._declared, self._bus, self._arm = work, declared, bus, work.policy.arm
         self._jobs, self._orders, self._journal, self._clock = orders.jobs, orders, journal, clock
-        self._policy, self._arm = rollout.current, rollout.current.arm
         self.state, self.cause = State.OFF, ""
         self.fault: str | None = None
-        self.attempt: Attempt | None = None
         self._homed = self._connected = self._catching_up = False
         self._ticks_at_rest, self._since = 0, 0.0
         self._move: Move | None = None
@@ -140,7 +127,7 @@ class Supervisor:
         line = self.line
         line.listen(self._now, braking=self._ticks_at_rest < _FAREWELL_TICKS)
         if missed >= STALE_TICKS:
-            self._pilot.stalled(self._now, missed * self._arm.tick)
+            self.work.pilot.stalled(self._now, missed * self._arm.tick)
         # A controller that braked by itself waits where the command comes to rest, and must be met there.
         self._catching_up = (self._catching_up or missed >= STALE_TICKS) and not self.motion.at_rest
         if line.found_again:
@@ -164,7 +151,7 @@ class Supervisor:
     def _homing(self) -> Floats | None:
         if self._orders.cancel:
             self._enter(State.WAITING, "Cancelled.")
-        elif (velocity := self._follow(Move("home", self._policy.routes.home))) is not None:
+        elif (velocity := self._follow(Move("home", self.work.policy.routes.home))) is not None:
             return velocity
         else:
             self._homed = True
@@ -180,55 +167,39 @@ class Supervisor:
             if not self._homed:
                 self._enter(State.HOMING, "Moving to the home pose.")
             elif job := self._jobs.take():
-                self.attempt = Attempt(job, self._policy, self._orders.feeds, self._now)
+                self.work.begin(job, self._now)
                 self._enter(State.RUNNING, "Going to {:.3f}, {:.3f}, {:.3f}.".format(*job.goal))
                 return self._running()
             return None
-        self._pilot.failing_since = None
+        self.work.idle()
         if self._orders.park or not self._orders.wait:
             self._jobs.refuse(Outcome.CANCELLED, "The arm is parking.")
             self._enter(State.PARKING, "Moving to the rest pose.")
         return None
 
     def _up_to_date(self) -> bool:
-        """Whether an episode may start. A new version of the policy is taken first, with the arm at rest."""
-        rollout = self._rollout
-        waiting, due = rollout.waiting(), rollout.due()
-        if not (waiting or due):
-            return True
-        self._pilot.failing_since = None
-        if due and self.motion.at_rest and (checked := rollout.take()):
-            self._adopt(checked)
-        return False
-
-    def _adopt(self, checked: CheckedPolicy) -> None:
-        self._policy, self._arm = checked, checked.arm
-        self.motion.envelope, self._watch = checked.step.envelope, Watch(checked.arm, self.line.reading)
-        self._pilot.follow(checked.step)
-        self._journal.new_policy(self._now, checked)
+        ready, policy = self.work.up_to_date(self._now, self.motion.at_rest), self.work.policy
+        if policy.arm is not self._arm:
+            self._arm, self._watch = policy.arm, Watch(policy.arm, self.line.reading)
+            self.motion.envelope = policy.step.envelope
+        return ready
 
     def _running(self) -> Floats | None:
-        attempt, pilot, line = self.attempt, self._pilot, self.line
-        assert attempt
-        heard = self._free_to_move
-        outcome = attempt.outcome(self._now, line.reading, heard)
+        work, heard, velocity = self.work, self._free_to_move, None
+        assert work.attempt
+        outcome = work.attempt.outcome(self._now, self.line.reading, heard)
         if outcome := Outcome.CANCELLED if self._orders.park else outcome:
             self._enter(State.WAITING, f"The goal's outcome: {outcome}.")
-            self._end_attempt(outcome, attempt.job.cause)
+            work.end(self._now, outcome, work.attempt.job.cause)
             return None
-        velocity = None
         if heard:
-            episode = self._journal.episode_in_log
-            velocity = pilot.steer(self._now, self.motion, line.reading, line.age, attempt, episode)
-            if pilot.opening is not None:
-                self._orders.grip = pilot.opening
+            velocity = work.steer(self._now, self.motion, self.line)
         else:
-            pilot.restart()
-        if pilot.failing_since is not None and self._now - pilot.failing_since >= PATIENCE:
-            self.trip(f"No usable action for {PATIENCE:g} s. {pilot.failure}")
+            work.pilot.restart()
+        if fault := work.fault(self._now):
+            self.trip(fault)
             return None
-        gap = pilot.holding or (pilot.failing_since is not None and pilot.failure)
-        gap = gap if heard else "The measurement is stale, or was."
+        gap = work.gap if heard else "The measurement is stale, or was."
         if bool(gap) != (self.state is State.PAUSED):
             self._enter(State.PAUSED if gap else State.RUNNING, gap or "The gap has closed.")
         return velocity
@@ -250,10 +221,12 @@ class Supervisor:
         return self._relieve()
 
     def _parking(self) -> Floats | None:
-        velocity = self._follow(Move("rest", self._policy.routes.rest))
+        velocity = self._follow(Move("rest", self.work.policy.routes.rest))
         if velocity is None and self.line.fresh:
             if self._arm.bus and self._arm.bus.stay_on:
                 self._enter(State.STOPPING, "Torque stays on: the arm would not stay put here without it.")
+            elif self._watch.holds(self._orders.grip):
+                self._enter(State.STOPPING, "Torque stays on: the gripper would drop what it holds.")
             else:
                 self._enter(State.RELEASING, "Torque ramps off.")
         return velocity
@@ -307,20 +280,12 @@ class Supervisor:
         if self._watch.gripper_moving:
             self._orders.grip = float(np.clip(self.line.reading.grip or 0, 0, 1))
         self._jobs.refuse(outcome, cause)
-        if self.attempt:
-            self._end_attempt(outcome, cause)
-
-    def _end_attempt(self, outcome: Outcome, cause: str) -> None:
-        assert self.attempt
-        attempt, self.attempt = self.attempt, None
-        self._pilot.restart()
-        self._journal.episode(attempt, self._now, outcome)
-        attempt.job.finish(outcome, attempt.distance, cause)
+        self.work.end(self._now, outcome, cause)
 
     def _enter(self, state: State, cause: str) -> None:
         assert state in TRANSITIONS[self.state], (self.state, state)
         if self.state in (State.ENABLING, State.HOMING):  # no action was due, whatever stalled
-            self._pilot.failing_since = None
+            self.work.idle()
         self.state, self.cause, self._since, self._move = state, cause, self._now, None
         if state is State.STOPPING and not self.line.silent:
             self._ticks_at_rest = 0

@@ -15,7 +15,8 @@ SILENCE = 0.25
 """A motor that has not answered for this long is a fault, s. Up to then it is a gap, which the arm sits out."""
 _RETRACE = 1.0
 _PAST_THE_STOP = 0.05
-_GRIP_NOISE = 0.02
+_GRIP_NOISE, _THINNEST = 0.02, 0.05
+"""Of the opening."""
 
 
 class Watch:
@@ -77,6 +78,10 @@ class Watch:
     def gripper_moving(self) -> bool:
         """One that has stalled on what it holds is not."""
         return bool(self._grips) and abs(self._grips[-1] - self._grips[0]) > _GRIP_NOISE
+
+    def holds(self, wanted: float | None) -> bool:
+        """Whether something keeps the gripper from closing as far as `wanted`."""
+        return wanted is not None and bool(self._grips) and self._grips[-1] > wanted + _THINNEST
 
     def _listed(self, chosen: Bools) -> str:
         return ", ".join(name for name, yes in zip(self._names, chosen, strict=True) if yes)

@@ -39,6 +39,11 @@ def compared(situations: Situations, step: ControlStep, policy: Policy, progress
     spec, seen = step.spec, list[Singles]()
     if missing := sorted(spec.inputs.keys() - situations.states.inputs.keys()):
         raise InputError(f"The policy needs the inputs {missing}, which {situations.path} does not have.")
+    for name, size in spec.layout.sizes.items():
+        if (logged := situations.states.inputs[name].value.shape[1]) != size:
+            raise InputError(f"The policy's {name} has {size} values, and that in {situations.path} has {logged}.")
+    if situations.actions is not None and (logged := situations.actions.shape[1]) != spec.action_size:
+        raise InputError(f"The policy has {spec.action_size} actions, and that of {situations.path} had {logged}.")
 
     def network(observations: Singles) -> Singles:
         seen.append(observations)

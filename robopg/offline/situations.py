@@ -13,6 +13,7 @@ from robopg.control.channels import JointSpeedChannel
 from robopg.control.envelope import Envelope
 from robopg.control.spec import GOAL, ControlSpec
 from robopg.control.state import ArmState, Command, Input
+from robopg.control.terms import POINT
 from robopg.errors import InputError
 from robopg.logs import Log, Recording, Signal, Trace
 from robopg.offline.audit import commands_are_states
@@ -91,17 +92,19 @@ def of_recording(recording: Recording, spec: ControlSpec, arm: Arm, notes: list[
 
 
 def _inputs(episode: Trace, time: Floats, spec: ControlSpec) -> dict[str, Input]:
-    inputs = {name: latest(signal, time) for name, signal in episode.inputs.items() if name in spec.inputs}
+    sizes = spec.layout.sizes
+    inputs = {name: latest(signal, time, sizes[name]) for name, signal in episode.inputs.items() if name in sizes}
     if GOAL not in inputs:
-        inputs[GOAL] = Input(Kinematics(spec.arm).tool(episode.position.at(time + HINDSIGHT)), np.zeros(len(time)))
+        pose = Kinematics(spec.arm).pose(episode.position.at(time + HINDSIGHT))
+        inputs[GOAL] = Input(pose[:, : sizes[GOAL]], np.zeros(len(time)))
     return inputs
 
 
-def latest(signal: Signal, time: Floats) -> Input:
-    """A point as it last stood at each time, or else as it first did."""
-    known = np.isfinite(signal.value[:, :3]).all(axis=1) & np.isfinite(signal.time)
+def latest(signal: Signal, time: Floats, size: int = POINT) -> Input:
+    """Its first `size` values as they last stood at each time, or else as they first did."""
+    known = np.isfinite(signal.value[:, :size]).all(axis=1) & np.isfinite(signal.time)
     order = np.flatnonzero(known)[np.argsort(signal.time[known], kind="stable")]
     if not len(order):
-        return Input(np.full((len(time), 3), np.nan), np.zeros(len(time)))
+        return Input(np.full((len(time), size), np.nan), np.zeros(len(time)))
     rows = order[np.maximum(np.searchsorted(signal.time[order], time, side="right") - 1, 0)]
-    return Input(signal.value[rows, :3], np.maximum(time - signal.time[rows], 0))
+    return Input(signal.value[rows, :size], np.maximum(time - signal.time[rows], 0))

@@ -65,6 +65,8 @@ def path_chart(shown: Sequence[Trace], task: TaskSpec) -> Figure:
         for trace in shown:
             goal = np.array(trace.episode.goal)[view]
             axes.plot(*trace.tool[:, view].T, color=trace.color, lw=1.2, alpha=0.8, marker=".", markevery=[0])
+            if task.goal_speed:
+                axes.plot(*np.atleast_2d(trace.goal)[:, view].T, color=INK, lw=0.8, ls=":")
             axes.plot(*goal, "o", color=INK, markerfacecolor="none", markersize=8)
             axes.annotate(str(trace.episode.number), goal, xytext=(5, 5), textcoords="offset points")
         axes.set(title=title, xlabel=f"{'xyz'[view[0]]} (m)", ylabel=f"{'xyz'[view[1]]} (m)")
@@ -74,7 +76,8 @@ def path_chart(shown: Sequence[Trace], task: TaskSpec) -> Figure:
         Line2D([], [], color=INK, marker="o", markerfacecolor="none", markersize=8, ls="", label="goal"),
         Line2D([], [], color=MUTED, ls="--", lw=0.8, label="goal box"),
     ]
-    figure.legend(handles=_outcomes(shown) + marks, loc="outside lower center", ncols=5)
+    marks += [Line2D([], [], color=INK, ls=":", lw=0.8, label="goal's path")] * bool(task.goal_speed)
+    figure.legend(handles=_outcomes(shown) + marks, loc="outside lower center", ncols=6)
     return figure
 
 

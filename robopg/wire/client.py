@@ -69,6 +69,7 @@ class Client:
         self._trust, self._digest = trust(tls, Role.SERVER), ""
         self._seed, self._sequence = checked_seed(seed), count(1)
         self._address, self._policy = parse_address(address), policy
+        self._action_sizes: dict[str, int] = {}
         self._idle: list[Channel] = []
         """A call takes one for itself, so that no thread waits for another's."""
         self._streams = WeakSet[ControlStream]()  # an open one is held by its thread
@@ -113,7 +114,14 @@ class Client:
 
     def decide(self, state: ArmState) -> Decision:
         """`ControlStep.decide` on the server, for a batch of one."""
-        return decision_arrays(self._act(state=state_fields(state)))
+        reply = self._act(state=state_fields(state))
+        if reply.action:
+            self._action_sizes[reply.digest] = len(reply.action)
+        elif reply.digest not in self._action_sizes:
+            request = messages.DescribeRequest(policy=reply.digest)
+            described = self._call(f"/{SERVICE}/Describe", request, messages.DescribeReply)
+            self._action_sizes[reply.digest] = described.action_size
+        return decision_arrays(reply, self._action_sizes[reply.digest])
 
     def stream(self, digest: str) -> ControlStream:
         """A stream for a control loop, which only the policy with this digest may answer."""

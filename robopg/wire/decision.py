@@ -34,12 +34,12 @@ def decision_messages(
         )
 
 
-def decision_arrays(reply: messages.ActReply) -> Decision:
-    """A batch of one. A missing action becomes NaN."""
+def decision_arrays(reply: messages.ActReply, action_size: int | None = None) -> Decision:
+    """A batch of one. A missing action becomes NaN: by default, one for each joint."""
     joints, path = len(reply.limits), reply.path
     parts = np.array([*path.position[:], *path.velocity[:], *path.acceleration[:]]).reshape(3, 1, -1, joints)
     return Decision(
-        np.array([reply.action[:] or [np.nan] * joints], np.float32),
+        np.array([reply.action[:] or [np.nan] * (action_size or joints)], np.float32),
         Command(parts[0], parts[1], parts[2]),
         np.array([reply.limits[:]], np.uint16),
     )

@@ -9,6 +9,8 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arrays import Floats
+from robopg.control.spec import GOAL
+from robopg.control.terms import POINT, POSE
 from robopg.errors import InputError
 from robopg.logs.batch import Batch, distinct
 from robopg.logs.container import McapFile
@@ -34,15 +36,14 @@ def read_drive(path: Path, file: McapFile, setup: LogSetup, batches: Iterable[Ba
         for name, rows in _asked(file.on_topic(batch, TOPICS[LogDecision])):
             asked.setdefault(name, []).append(rows)
         ended += map(read_episode, file.on_topic(batch, TOPICS[LogEpisode]).messages())
-    excited = setup.contract and Contract.parse_json(setup.contract, "its contract").origin.algorithm == EXCITATION
-    inputs = {} if excited else _inputs(asked, ended)
+    inputs = _inputs(asked, ended, Contract.parse_json(setup.contract, "its contract") if setup.contract else None)
     return replace(_recording(path, arm, ticks.arrays(), inputs), cut_short=not file.finished)
 
 
 def as_recording(log: Log) -> Recording:
     when = log.decisions.time, log.decisions.episode
     asked = {name: [np.column_stack([*when, given.value])] for name, given in log.decisions.state.inputs.items()}
-    inputs = {} if log.contract.origin.algorithm == EXCITATION else _inputs(asked, log.episodes)
+    inputs = _inputs(asked, log.episodes, log.contract)
     return replace(_recording(log.path, log.arm, log.ticks, inputs), cut_short=log.cut_short)
 
 
@@ -63,22 +64,31 @@ def _recording(path: Path, arm: Arm, ticks: Ticks, inputs: Mapping[str, Floats])
     return Recording(path, "robopg drive", tuple(arm.joints), True, (Trace.of(signals),), episodes, arm.rate, arm)
 
 
-def _inputs(asked: Mapping[str, list[Floats]], ended: Sequence[Episode]) -> dict[str, Floats]:
-    """Rows of time, episode and value: as the decisions have them, but for the goal one at each change.
+def _inputs(
+    asked: Mapping[str, list[Floats]], ended: Sequence[Episode], contract: Contract | None
+) -> dict[str, Floats]:
+    """Rows of time, episode and value: as the decisions have them, but for a goal that stands, one at each change.
 
     An episode that a crash cut off has only its decisions to tell its goal.
     """
+    if contract and contract.origin.algorithm == EXCITATION:
+        return {}
+    if contract and contract.control:  # a recording has places; what the driver works out is not one
+        places = {GOAL} | {name for name, each in contract.control.fed.items() if each.size in (POINT, POSE)}
+        asked = {name: pieces for name, pieces in asked.items() if name in places}
+    moves = bool(contract and contract.task and contract.task.goal_speed)
+    ended = () if moves else ended  # an episode's record has only the last of its goals
     told = [np.array([(it.start, it.number, *it.goal)]) for it in ended]
     numbers, inputs = np.array([it.number for it in ended]), {}
-    untold = [rows[~np.isin(rows[:, 1], numbers)] for rows in asked.get("goal", ())]
-    for name, pieces in {**asked, "goal": told + untold}.items():
+    untold = [rows[~np.isin(rows[:, 1], numbers)] for rows in asked.get(GOAL, ())]
+    for name, pieces in {**asked, GOAL: told + untold}.items():
         if len({rows.shape[1] for rows in pieces}) > 1:
             raise InputError(f"its {name} is not always of one size.")
         if pieces and len(rows := np.vstack(pieces)):
             inputs[name] = rows
-    if "goal" in inputs:
-        rows = inputs["goal"][np.argsort(inputs["goal"][:, 0], kind="stable")]
-        inputs["goal"] = rows[np.diff(rows[:, 1:], axis=0, prepend=np.nan).any(axis=1)]
+    if GOAL in inputs and not moves:
+        rows = inputs[GOAL][np.argsort(inputs[GOAL][:, 0], kind="stable")]
+        inputs[GOAL] = rows[np.diff(rows[:, 1:], axis=0, prepend=np.nan).any(axis=1)]
     return inputs
 
 
