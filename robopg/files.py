@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from robopg.errors import InputError
 
@@ -49,3 +50,14 @@ def claimed(out: Path, job: str) -> Iterator[None]:
         except OSError as error:
             raise InputError(f"Cannot write in {out}: {error.strerror}.") from error
         yield
+
+
+def check_writable(path: Path) -> None:
+    """Before long work whose result `write_file` is to put there."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path.parent).close()
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

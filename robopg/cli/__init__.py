@@ -10,6 +10,7 @@ from robopg.cli import (
     demo,
     driving,
     emulating,
+    evaluating,
     inspecting,
     learning,
     replaying,
@@ -32,7 +33,7 @@ app.command("demo")(demo.demo)
 app.add_typer(arms.app, name="arm")
 app.command("train")(learning.train)
 app.command("export")(learning.export)
-app.command("eval")(learning.evaluate)
+app.command("eval")(evaluating.evaluate)
 app.command("compare")(learning.compare)
 app.command("sweep")(sweeping.sweep)
 app.command("serve")(serving.serve)

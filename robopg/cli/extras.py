@@ -10,7 +10,7 @@ MODULES = {
     "sim": ["collada", "gymnasium", "imageio", "mujoco"],
     "train": ["cloudpickle", "onnx", "safetensors", "tensorboard", "torch"],
     "logs": ["pyarrow", "rosbags"],
-    "report": ["jinja2", "matplotlib", "scipy"],
+    "report": ["av", "jinja2", "matplotlib", "PIL", "scipy"],
     "cluster": ["dask", "distributed", "optuna"],
 }
 NEEDS = {
@@ -34,6 +34,7 @@ def install_advice(module: str | None, arguments: Sequence[str]) -> str | None:
     if not (lacking := {extra for extra, modules in MODULES.items() if module in modules}):
         return None
     needed = NEEDS.get(" ".join(arguments[:2])) or NEEDS.get(" ".join(arguments[:1]), [])
+    needed = [*needed, "report"] if {"--stress", "--video"} & {word.partition("=")[0] for word in arguments} else needed
     lacking |= {extra for extra in needed if not all(map(find_spec, MODULES[extra]))}
     lacking -= {"sim"} if "train" in lacking else set()  # which has it
     wanted = f"{_project()}[{','.join(extra for extra in MODULES if extra in lacking)}]"

@@ -1,4 +1,4 @@
-"""train, export, eval and compare."""
+"""train, export and compare."""
 
 import tomllib
 from collections.abc import Callable, Iterator
@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from robopg.cli.output import Json, Seed, say, show
+from robopg.cli.output import Json, say, show
 
 if TYPE_CHECKING:
     from robopg.learn import Progress
-
-PolicyFile = Annotated[Path, Argument(metavar="POLICY", help="A policy file, or a training run's folder.")]
 
 
 def train(
@@ -64,21 +62,6 @@ def export(
     from robopg.learn import export
 
     show(asdict(export(run, out, stochastic=stochastic)), as_json)
-
-
-def evaluate(
-    policy: PolicyFile,
-    episodes: int = 100,
-    seed: Seed = 0,
-    arm: Annotated[str | None, Option(help="Simulate this arm instead of the one in the policy.")] = None,
-    env: Annotated[str | None, Option(metavar="ID", help="The Gymnasium task, if it needs MODULE:ID.")] = None,
-    task: Annotated[str | None, Option(metavar="FILE.py:CLASS", help="The task, if it is your own.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Score a policy file in simulation."""
-    from robopg.simulate import evaluate
-
-    show(asdict(evaluate(policy, episodes=episodes, seed=seed, arm=arm, env=env, task=task)), as_json)
 
 
 def compare(

@@ -48,10 +48,13 @@ def picture(draw: Callable[Data, Figure], *data: Data.args, **named: Data.kwargs
 
 
 def write_picture(path: Path, draw: Callable[Data, Figure], *data: Data.args, **named: Data.kwargs) -> None:
-    kind = path.suffix[1:].lower()
-    if kind not in _NO_METADATA:
+    write_file(path, _image(kind_of_plot(path), lambda: draw(*data, **named)))
+
+
+def kind_of_plot(path: Path) -> str:
+    if (kind := path.suffix[1:].lower()) not in _NO_METADATA:
         raise InputError(f"{path}: a plot's name ends in .png, .svg or .pdf.")
-    write_file(path, _image(kind, lambda: draw(*data, **named)))
+    return kind
 
 
 def _image(kind: str, draw: Callable[[], Figure]) -> bytes:

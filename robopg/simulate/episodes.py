@@ -1,6 +1,6 @@
 """An arm's task as a Gymnasium environment, batched and single."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -22,6 +22,14 @@ from robopg.simulate.referee import Referee, sparse_reward
 from robopg.simulate.senses import Senses
 from robopg.simulate.task import Moment
 from robopg.simulate.tasks import TASKS, TaskSource, load_task, name_of
+
+
+class Ticks(NamedTuple):
+    """Of one step: (arms, ticks, ...). A goal that stands still has only one."""
+
+    command: Command
+    position: Floats
+    goal: Floats
 
 
 def arm_for(arm: ArmSource, task: TaskSource) -> Arm:
@@ -129,6 +137,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         if self._ways:
             self._ways.follow(position)
         self.steps += 1
+        self.ticks = Ticks(path, positions, goals)
         self._referee.watch(path, positions, velocities, goals, self.arms.handling)
         action = np.where(np.isnan(actions), 0.0, np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0))
         self.now = self._moment(action, np.where(np.isnan(asked), 0.0, asked))

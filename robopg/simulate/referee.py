@@ -61,4 +61,4 @@ class Referee:
         met = self._task.met(subject, goal, velocity) if own is None else np.asarray(own, bool)
         fault, force = self._fault, self._force
         gentle = force <= (self._arm.table.force if self._arm.table else np.inf)
-        return {"is_success": met & gentle & ~fault, "distance": distance, "fault": fault, "force": force}
+        return {"is_success": met & gentle & ~fault, "met": met, "distance": distance, "fault": fault, "force": force}

@@ -25,6 +25,7 @@ NOT_RUN = {
         "dask scheduler --protocol",
     ): "It needs other computers. The sweeps' tests start such a cluster.",
     ("docs/sweeps.md", "SLURMCluster"): "It needs SLURM.",
+    ("docs/transfer.md", "--view"): "It needs a display. tests/report/test_video.py opens the viewer on a virtual one.",
     ("docs/sweeps.md", "KubeCluster"): "It needs a Kubernetes cluster.",
 }
 """Its syntax is checked, with its robopg commands and imports, and the repository's files that it names."""

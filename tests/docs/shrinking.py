@@ -34,9 +34,21 @@ def _train(real, *arguments, **settings):
 
 
 @wraps("robopg.simulate.evaluate")
+@wraps("robopg.simulate.stress.stress_test")
 @wraps("robopg.offline.rank")
 def _score(real, *arguments, **options):
     return real(*arguments, **options | {"episodes": 2})
+
+
+@wraps("robopg.simulate.stress.dials_for")
+def _dials(real, envs):
+    return [dial._replace(values=dial.values[-2:]) for dial in real(envs)][:2]
+
+
+@wraps("robopg.simulate.takes.taken")
+def _takes(real, policy, shown, **options):
+    takes = real(policy, 1, **options | {"episodes": 1})
+    return takes._replace(episodes=[take._replace(position=take.position[:8]) for take in takes.episodes])
 
 
 @wraps("robopg.drive.Driver.plan")

@@ -45,6 +45,7 @@ ROLES = {
         "emulate --link arm": "[sim]",
         "inspect run.csv": "[logs]",
         "eval policy-1.onnx": "[cpu,sim]",
+        "eval policy-1.onnx --stress": "[cpu,sim,report]",
         "arm show so101": "[sim,report]",
         "train --out run": "[cpu,train]",
         "demo": "[cpu,train,report]",
@@ -58,6 +59,7 @@ ROLES = {
     "logs": {"convert run.csv --unit rad --out run.parquet": None},
     "cpu,sim": {
         "eval policy-1.onnx --episodes 1": None,
+        "eval policy-1.onnx --video run.mp4": "[report]",
         "emulate --link run.csv": "run.csv",
         "arm new run.csv --out arm.toml --yes": "run.csv",
         "fit log-1.mcap --arm openarm --out run.csv": "run.csv",
