@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from robopg.arrays import Floats
+from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
 from robopg.control.task import length
 
 _SPARE, _SAMPLES, _AT_ONCE = 0.01, 12, 16
-_CANDIDATES = 256
-"""So few that a driver tries them all in a tick or two, with the arm at rest."""
-_PASSED = 0.2
+_CANDIDATES, _EVERY = 64, 0.5
+"""So few that a driver tries them all within a tick; and other ones again so much later, s."""
+_PASSED = 0.3
 """An arm this near the posture on its way goes on to the last, rad."""
 
 
-def detour(envelope: Envelope, start: Floats, end: Floats, home: Floats, candidates: int) -> Floats | None:
+def detour(
+    envelope: Envelope, start: Floats, end: Floats, home: Floats, candidates: int, seed: int = 0
+) -> Floats | None:
     """Of so many postures, the one that makes the shortest way which looks clear at a dozen places on each leg."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     middles = (start + end) / 2 + rng.random((candidates, 1)).round() * (home - (start + end) / 2)
     stops = middles + rng.uniform(0, 1.2, (candidates, 1)) * rng.standard_normal(middles.shape)
     stops = np.clip(stops, envelope.lowest, envelope.highest)
@@ -33,21 +35,36 @@ def detour(envelope: Envelope, start: Floats, end: Floats, home: Floats, candida
 
 
 class Ways:
-    """For each arm, from its start to its end: (arms, joints). Where no way is found, it is the straight one."""
+    """For each arm, from its start to its end: (arms, joints). A policy cuts corners, so a way is looked at anew."""
 
-    def __init__(self, envelope: Envelope, starts: Floats, ends: Floats, home: Floats) -> None:
-        self._ends, self.posture = ends, ends.copy()
-        """Where each is to head now."""
-        room = envelope.room(np.linspace(starts, ends, 2 * _SAMPLES)).reshape(
-            2 * _SAMPLES, len(ends), len(envelope.bounds.margins.shapes.pairs)
-        )
-        for arm in np.flatnonzero((room < np.minimum(room[0], 0) - 1e-6).any(axis=(0, 2))):
-            if (stop := detour(envelope, starts[arm], ends[arm], home, _CANDIDATES)) is not None:
-                self.posture[arm] = stop
+    def __init__(self, envelope: Envelope, starts: Floats, ends: Floats, home: Floats, period: float) -> None:
+        """`period` is the time from one call of `follow` to the next."""
+        self._envelope, self._ends, self._home = envelope, ends, home
+        self._calls, self._every = 0, max(1, round(_EVERY / period))
+        self.posture = ends
+        """Where each is to head now. Where no way is found, it stays as it was."""
+        self._look(starts)
 
     def follow(self, position: Floats) -> None:
         self.posture = np.where((length(position - self.posture) < _PASSED)[:, None], self._ends, self.posture)
+        self._calls += 1
+        if self._calls % self._every == 0:
+            self._look(position)
 
     def left(self, position: Floats) -> Floats:
         """The length of the rest of each, rad."""
         return length(position - self.posture) + length(self.posture - self._ends)
+
+    def _look(self, position: Floats) -> None:
+        before, self.posture = self.posture, self._ends.copy()
+        arms = np.flatnonzero(length(position - self._ends) > _PASSED)
+        arms = arms[self._blocked(position[arms], self._ends[arms])]
+        for arm, lost in zip(arms, self._blocked(position[arms], before[arms]), strict=True):
+            ends = position[arm], self._ends[arm]
+            stop = detour(self._envelope, *ends, self._home, _CANDIDATES, self._calls) if lost else None
+            self.posture[arm] = before[arm] if stop is None else stop
+
+    def _blocked(self, starts: Floats, ends: Floats) -> Bools:
+        room = self._envelope.room(np.linspace(starts, ends, 2 * _SAMPLES))
+        room = room.reshape(2 * _SAMPLES, len(ends), room.shape[1])
+        return np.asarray((room < np.minimum(room[0], 0) - 1e-6).any(axis=(0, 2)))

@@ -70,7 +70,9 @@ class Attempt:
                 return problem
         if self._end is not None:
             postures, position = self._checked.goals.postures, reading.position[None]
-            self._ways = self._ways or Ways(postures.envelope, position, self._end, postures.home)
+            self._ways = self._ways or Ways(
+                postures.envelope, position, self._end, postures.home, self._checked.spec.period
+            )
             self._ways.follow(position)
             inputs[POSTURE] = Input(self._ways.posture, at_once)
         if GRIPPER in self._checked.spec.inputs:

@@ -109,7 +109,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
             self.goal = self._course.at(np.zeros(1))[:, 0]
         postures, self._ways = self._goals.postures, None
         if POSTURE in spec.inputs:
-            self._ways = Ways(postures.envelope, pose, postures.best(self.goal)[0], postures.home)
+            self._ways = Ways(postures.envelope, pose, postures.best(self.goal)[0], postures.home, spec.period)
         self.arms.reset(pose, rng, given.get("traits"), start)
         self.position, self.velocity = pose, np.zeros_like(pose)
         """The true state."""

@@ -225,13 +225,13 @@ def test_a_blocked_way_goes_round_and_a_clear_one_goes_straight():
     postures = Goals(envs.arm, envs.task).postures
     drawn = postures.drawn(400, np.random.default_rng(0))
     starts, ends = np.split(drawn[postures.clear(drawn)][:200], 2)
-    ways = Ways(postures.envelope, starts, ends, postures.home)
+    ways = Ways(postures.envelope, starts, ends, postures.home, 0.02)
     direct, first, second = (
         postures.clear(np.linspace(a, b, 24)).all(axis=0)
         for a, b in ((starts, ends), (starts, ways.posture), (ways.posture, ends))
     )
     assert (ways.posture[direct] == ends[direct]).all()
     assert (~direct).sum() > 10
-    assert (first & second)[~direct].mean() > 0.7
+    assert (first & second)[~direct].mean() > 0.6
     ways.follow(ways.posture + 0.05)
     assert (ways.posture == ends).all()
