@@ -5,6 +5,7 @@ import sys
 import typer
 
 from robopg.cli import (
+    adopting,
     arms,
     bringup,
     demo,
@@ -34,6 +35,7 @@ app.add_typer(arms.app, name="arm")
 app.command("train")(learning.train)
 app.command("export")(learning.export)
 app.command("eval")(evaluating.evaluate)
+app.command("adopt")(adopting.adopt)
 app.command("compare")(learning.compare)
 app.command("sweep")(sweeping.sweep)
 app.command("serve")(serving.serve)

@@ -8,7 +8,8 @@ from pathlib import Path
 MODULES = {
     "cpu": ["onnxruntime"],
     "sim": ["collada", "gymnasium", "imageio", "mujoco"],
-    "train": ["cloudpickle", "onnx", "safetensors", "tensorboard", "torch"],
+    "adopt": ["onnx"],
+    "train": ["cloudpickle", "safetensors", "tensorboard", "torch"],
     "logs": ["pyarrow", "rosbags"],
     "report": ["av", "jinja2", "matplotlib", "PIL", "scipy"],
     "cluster": ["dask", "distributed", "optuna"],
@@ -17,6 +18,7 @@ NEEDS = {
     "demo": ["cpu", "train", "report"],
     "train": ["cpu", "train"],
     "export": ["cpu", "train"],
+    "adopt": ["cpu", "adopt"],
     "compare": ["train", "report"],
     "sweep": ["cpu", "train", "cluster"],
     "eval": ["cpu", "sim"],
@@ -24,6 +26,7 @@ NEEDS = {
     "arm show": ["sim", "report"],
 }
 """The commands that need several extras, so that one install is enough."""
+_WITHIN = {"train": ["adopt", "sim"], "adopt": ["sim"]}
 
 
 def install_advice(module: str | None, arguments: Sequence[str]) -> str | None:
@@ -36,7 +39,7 @@ def install_advice(module: str | None, arguments: Sequence[str]) -> str | None:
     needed = NEEDS.get(" ".join(arguments[:2])) or NEEDS.get(" ".join(arguments[:1]), [])
     needed = [*needed, "report"] if {"--stress", "--video"} & {word.partition("=")[0] for word in arguments} else needed
     lacking |= {extra for extra in needed if not all(map(find_spec, MODULES[extra]))}
-    lacking -= {"sim"} if "train" in lacking else set()  # which has it
+    lacking -= {inner for extra in lacking for inner in _WITHIN.get(extra, ())}
     wanted = f"{_project()}[{','.join(extra for extra in MODULES if extra in lacking)}]"
     return f"This needs {module}. Run: {shlex.join([sys.executable, '-m', 'pip', 'install', wanted])}"
 

@@ -28,7 +28,7 @@ class Origin(Settings):
     seed: int
     steps: int
     env: str | None = None
-    """The Gymnasium id, for a policy with no arm."""
+    """The Gymnasium id, for a policy with no arm, or that an adopted one was checked against."""
 
 
 class Noise(Settings):

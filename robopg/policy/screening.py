@@ -10,16 +10,17 @@ import numpy as np
 
 from robopg.policy.onnx_fields import Fields, Reader, Unfit, only
 
-__all__ = ["Model", "Unfit"]
+__all__ = ["ELEMENTWISE", "MOST_NODES", "Model", "Unfit"]
 
 _BATCH = 64
 MOST_NODES = 1000
 _MOST_VALUES, _MOST_PRODUCTS = 2**18, 2**27
 """For one observation: the numbers that all nodes give together, and the multiplications in their matrices."""
 
-_ELEMENTWISE = {
+ELEMENTWISE = {
     *("Abs", "Add", "Cast", "Clip", "Div", "Elu", "Exp", "Identity", "LayerNormalization", "LeakyRelu", "Log", "Max"),
     *("Min", "Mul", "Neg", "Relu", "Sigmoid", "Softmax", "Softplus", "Sqrt", "Sub", "Tanh"),
+    *("Cos", "Erf", "Pow", "Selu", "Sin"),
 }
 _FLOAT = 1
 
@@ -57,7 +58,7 @@ class Model:
     def _result(self, node: Fields, shapes: Mapping[bytes, Shape]) -> tuple[Shape, int]:
         """Its shape, and the multiplications for each of its numbers."""
         op = b".".join(filter(None, [only(node, "domain", b""), only(node, "op")])).decode(errors="replace")
-        if op not in _ELEMENTWISE | {"Gemm", "MatMul", "ArgMax"}:
+        if op not in ELEMENTWISE | {"Gemm", "MatMul", "ArgMax"}:
             raise Unfit(f"the operator {op!r:.80}")
         settings: dict[bytes, int] = {}
         for attribute in (self._read("attribute", each) for each in node["attribute"]):
@@ -68,7 +69,7 @@ class Model:
             raise Unfit("a cast to something other than float32")
         try:
             given = [shapes[bytes(name)] for name in node["input"] if name]
-            if op in _ELEMENTWISE:
+            if op in ELEMENTWISE:
                 return np.broadcast_shapes(*given), 0
             if op == "ArgMax" and settings.get(b"axis") == settings.get(b"keepdims", 1) == 1:
                 ((rows, _),) = given

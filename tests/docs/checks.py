@@ -12,6 +12,7 @@ import tomlkit
 import typer
 import yaml
 
+from robopg.adopting.mapping import Mapping
 from robopg.arm import load_arm
 from robopg.bringup.marks import read_marks
 from robopg.cli import app
@@ -34,6 +35,7 @@ def _arm(path):
 
 TOML_READERS = [
     _arm,
+    Mapping,
     lambda path: read_plan(path, {}),  # a run's settings are a sweep's too
     lambda path: LogMapping.parse(tomllib.loads(path.read_text()), path),
 ]

@@ -1,6 +1,9 @@
 """The exceptions. Any other block is run, or read, as it stands. A block is named by words that only it has."""
 
+_ADOPTED = "adopting/test_trained.py::test_a_policy_of_stable_baselines3_is_adopted_and_driven"
 ELSEWHERE = {
+    ("docs/adopting.md", "robopg adopt"): _ADOPTED,
+    ("docs/adopting.md", "import torch"): _ADOPTED,
     ("README.md", "make demo"): "end_to_end/test_demo.py::test_the_demo_reaches_its_goals_breaks_no_limit_and_replays",
     ("docs/buses.md", "# text_bus.py"): "bus/test_own_bus.py::test_an_installed_bus_is_named_by_an_arm_file_and_works",
     ("docs/buses.md", "entry-points"): "bus/test_own_bus.py::test_an_installed_bus_is_named_by_an_arm_file_and_works",

@@ -47,6 +47,8 @@ ROLES = {
         "eval policy-1.onnx": "[cpu,sim]",
         "eval policy-1.onnx --stress": "[cpu,sim,report]",
         "arm show so101": "[sim,report]",
+        f"locate-camera run.csv {PORT} --out my.toml": "needs the columns camera_x",
+        "adopt policy-1.onnx --contract run.csv --out a.onnx --unchecked": "[cpu,adopt]",
         "train --out run": "[cpu,train]",
         "demo": "[cpu,train,report]",
         "sweep --out sweep": "[cpu,train,cluster]",
@@ -66,6 +68,7 @@ ROLES = {
         "rank nowhere.onnx --logs log-1.mcap --arm openarm": "nowhere.onnx",
         "fit log-1.mcap --arm openarm --out fit.toml --report fit.html": "[report]",
     },
+    "cpu,adopt": {"adopt policy-1.onnx --contract run.csv --out a.onnx --unchecked": "not valid TOML"},
     "cpu,train": {f"train {SHORT} --out run": None, "export run": None, "compare run": "[report]"},
     "cpu,train,cluster": {"sweep --workers 0 --out sweep": "workers must be"},
 }
