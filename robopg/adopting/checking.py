@@ -12,6 +12,7 @@ from robopg.adopting.same_arm import arm_problems, idle_problems
 from robopg.adopting.same_observation import observation_problems
 from robopg.adopting.trials import Trials
 from robopg.control.spec import GOAL
+from robopg.control.task import length
 from robopg.policy import Policy
 from robopg.simulate.environments import gymnasium_environments
 
@@ -44,10 +45,13 @@ def check(env: str, mapping: Mapping, policy: Policy, squashed: bool) -> Finding
     problems += [*_range_problems(trials, policy, squashed), *_goal_problems(trials)]
     if not mapping.task.judged:
         return Findings(problems)
-    if not problems and np.mean(last <= np.maximum(first / 2, mapping.task.tolerance)) < 0.5:
+    # Going to the middle of the goals, as a policy that cannot see them does, may halve the distance too.
+    goals = trials.column(GOAL)[:, :3]
+    blind = np.minimum(first, np.median(length(goals - goals.mean(axis=0))))
+    if not problems and np.mean(last <= np.maximum(blind / 2, mapping.task.tolerance)) < 0.5:
         problems.append(
-            f"The mapping holds, but in its own environment the policy starts {np.median(first):.3f} m from its goal "
-            f"and ends {np.median(last):.3f} m from it. Was it trained behind a normaliser that the contract lacks?"
+            f"The mapping holds, but in its own environment the policy ends {np.median(last):.3f} m from its goal, and "
+            f"{np.median(blind):.3f} m takes no skill. Was it trained behind a normaliser that the contract lacks?"
         )
     return Findings(problems, float(np.median(last)))
 

@@ -22,9 +22,11 @@ def arm_problems(trials: Trials) -> Iterator[str]:
     poses, tools, axes = (trials.column(name)[rows] for name in ("position", "tool", "axis"))
     kinematics, frames = Kinematics(arm), np.empty((len(arm.joints), FRAME_SIZE))
     if (error := rms(length(kinematics.tool(poses) - tools))) > _NEAR:
-        left, cause = min(_causes(trials, kinematics, poses, tools), key=lambda it: max(it[0], _EXACT))
+        causes = list(_causes(trials, kinematics, poses, tools))
+        least = min(max(min(causes)[0], _EXACT), _NEAR)
+        likely = ". Or ".join([words for left, words in causes if left <= least][:2])
         unknown = "Check env.base, env.points.tool, and the signs and zeros in env.joints; or else it is another arm."
-        cause = f"Likely cause: {cause}." if left <= _NEAR else unknown
+        cause = f"Likely cause: {likely}." if likely else unknown
         yield f"At the same joint angles, the environment's tool is {error * 1e3:.0f} mm from {arm.name}'s. {cause}"
         return
     place(chain_of(arm), poses[-1], frames)

@@ -17,7 +17,8 @@ from robopg.arm.kinematics import Kinematics
 from robopg.cli import app
 from robopg.learn import train
 from robopg.offline import replay
-from tests.adopting.elbow_env import Elbow
+from robopg.policy import Policy
+from tests.adopting.elbow_env import MIDDLE
 from tests.docs.blocks import block_with
 from tests.drive.bench import Bench
 
@@ -66,17 +67,16 @@ def test_a_policy_of_stable_baselines3_is_adopted_and_driven():
     words = shlex.split(block_with(PAGE, "robopg adopt").text.replace("elbow_env", "tests.adopting.elbow_env"))
     done = CliRunner().invoke(app, [*words[1:], "--json"], catch_exceptions=False)
     result = json.loads(done.stdout)
-    assert result["checked"]
+    assert result["env_distance"] < 0.02
     assert result["success_rate"] >= 0.6
     assert_it_drives("policy.onnx")
 
-    env, ends = Elbow(), []
-    for seed in range(20):  # Stable-Baselines3's own way of running it does as well, and no better
-        observation, _ = env.reset(seed=seed)
-        for _ in range(30):
-            observation, reward, *_ = env.step(model.predict(envs.normalize_obs(observation), deterministic=True)[0])
-        ends.append(-reward / 10)
-    assert result["env_distance"] == pytest.approx(np.median(ends), abs=0.003)
+    position, velocity, last = np.random.default_rng(0).normal(0, 0.5, (3, 100, 7))
+    goal, order, signs = np.linspace(*GOALS, 100), [3, 0, 1], np.array([-1, 1, 1])
+    theirs = position[:, order] * signs - MIDDLE, velocity[:, order] * signs / 10, goal + np.eye(3)[2], last[:, order]
+    expected = model.predict(envs.normalize_obs(np.hstack(theirs)), deterministic=True)[0]
+    actions = Policy("policy.onnx")(np.hstack([position, velocity, goal, last]).astype(np.float32))
+    assert actions[:, order] == pytest.approx(expected, abs=1e-4)
 
     Path("forgetful.toml").write_text(plain)
     with pytest.raises(MismatchError, match="normaliser that the contract lacks"):
