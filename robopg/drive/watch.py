@@ -81,7 +81,9 @@ class Watch:
 
     def holds(self, wanted: float | None) -> bool:
         """Whether something keeps the gripper from closing as far as `wanted`."""
-        return wanted is not None and bool(self._grips) and self._grips[-1] > wanted + _THINNEST
+        if wanted is None or not self._grips or self.gripper_moving:
+            return False
+        return self._grips[-1] > wanted + _THINNEST
 
     def _listed(self, chosen: Bools) -> str:
         return ", ".join(name for name, yes in zip(self._names, chosen, strict=True) if yes)

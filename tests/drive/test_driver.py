@@ -224,5 +224,5 @@ def test_each_row_of_the_fault_table_names_a_test_that_exists():
     named = re.findall(r"`(test_\w+)`", (here.parents[1] / "docs/safety.md").read_text())
     assert len(named) > 15
     assert set(named) <= set(
-        re.findall(r"def (test_\w+)", "".join(file.read_text() for file in here.glob("*_faults.py")))
+        re.findall(r"def (test_\w+)", "".join(file.read_text() for file in here.glob("test_*.py")))
     )
