@@ -38,12 +38,12 @@ class LeRobotCalibration:
     """What is wrong with the file itself is refused here, before any port is opened."""
 
     def __init__(self, path: Path, arm: Arm) -> None:
-        if arm.bus is None or arm.bus.protocol not in ("dynamixel", "feetech"):
+        if arm.bus is None or arm.bus.protocol.lower() not in ("dynamixel", "feetech"):
             raise InputError(
                 f"{path}: LeRobot's files hold offsets for Dynamixel and Feetech servos only. An OpenArm that it has "
                 f"calibrated keeps its zero in the motors, and needs no import. {_BY_HAND}"
             )
-        self._path, self._arm, self._protocol, entries = path, arm, arm.bus.protocol, _read(path)
+        self._path, self._arm, self._protocol, entries = path, arm, arm.bus.protocol.lower(), _read(path)
         self._entries = {axis: self._entry_for(axis, entries) for axis in axes(arm)}
         self.notes = ["LeRobot's file has no signs, so the arm file's were kept. Try the arm at --speed 0.25 first."]
         joints = {name: {"motor": self._joint(axis)} for name, axis in zip(arm.joints, axes(arm), strict=False)}

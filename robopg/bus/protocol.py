@@ -43,8 +43,8 @@ def for_protocol(arm: Arm, table: Mapping[str, Entry], group: str = "robopg.buse
     if arm.bus is None:
         raise InputError(f"{arm.name} has no [bus] in its arm file, so it can be trained, but not driven or emulated.")
     name = arm.bus.protocol
-    if name in table:
-        return table[name]
+    if name.lower() in table:
+        return table[name.lower()]
     installed = entry_points(group=group)
     if name not in installed.names:
         known = [*table, *sorted(installed.names)]

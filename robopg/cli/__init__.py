@@ -24,6 +24,9 @@ from robopg.cli.output import say
 from robopg.errors import RobopgError
 from robopg.interrupts import Interrupts, as_ctrl_c
 
+_INTERRUPTED = 130
+"""What typer makes of Ctrl-C."""
+
 app = typer.Typer(
     help="Train a robot arm's policy, export it, serve it over gRPC and drive the arm behind a safety envelope.",
     add_completion=False,
@@ -58,7 +61,10 @@ app.command("rank")(replaying.rank)
 def main() -> None:
     try:
         with Interrupts(as_ctrl_c):
-            sys.exit(app(sys.argv[1:] or ["--help"], prog_name="robopg", standalone_mode=False))
+            status = app(sys.argv[1:] or ["--help"], prog_name="robopg", standalone_mode=False)
+        if status == _INTERRUPTED:
+            raise KeyboardInterrupt
+        sys.exit(status)
     except RobopgError as error:
         message, status = str(error), error.exit_status
     except typer.TyperException as error:

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robopg.bus import Setpoint, open_bus, survey
+from robopg.arm import load_arm
+from robopg.bus import Setpoint, open_bus, protocol_of, survey
 from robopg.clock import SystemClock
 from robopg.errors import InputError
 from tests.bus.rig import HOME, openarm
@@ -66,3 +67,8 @@ def test_an_installed_bus_is_named_by_an_arm_file_and_works():
 def test_an_arm_file_can_name_only_what_is_installed(name, words):
     with pytest.raises(InputError, match=words):
         open_bus(openarm(bus={"protocol": name}), "unused", SystemClock())
+
+
+def test_a_built_in_protocol_may_be_written_in_capitals(tmp_path):
+    (tmp_path / "arm.toml").write_text('extends = "so101"\nbus.protocol = "FEETECH"')
+    assert protocol_of(load_arm(tmp_path / "arm.toml")) is protocol_of(load_arm("so101"))

@@ -120,3 +120,9 @@ def test_check_scans_an_emulated_chain_over_a_pty(tmp_path, arm):
         found = json.loads(robopg("check", f"--arm={ARMS / arm}.toml", f"--port={tmp_path / 'port'}", "--json").stdout)
     assert len(found["joints"]) == 7
     assert found["round_trip"] is not None
+
+
+def test_ctrl_c_ends_a_command_with_a_word_and_status_1(tmp_path):
+    (tmp_path / "task.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)")
+    done = robopg("eval", Path(__file__).parents[1] / "stored/policy-1.onnx", "--task", f"{tmp_path}/task.py:Any")
+    assert (done.returncode, done.stderr) == (1, "robopg: Stopped.\n")
