@@ -4,6 +4,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -13,7 +14,8 @@ import numpy as np
 
 from benchmarks.everything.inputs import Inputs
 from robopg.control.step import ControlStep
-from robopg.emulate import emulate
+from robopg.drive import Driver
+from robopg.emulate import Lockstep, emulate
 from robopg.errors import RobopgError
 from robopg.policy import Policy
 from robopg.policy.trained_range import at_home
@@ -88,6 +90,16 @@ def drive(it: Inputs, episodes: int) -> Callable[[], object]:
     """Its log is kept for the cases that read one."""
     it.policy()
     return partial(it.episodes, episodes, again=True)
+
+
+def push(it: Inputs, policy: Path, episodes: int) -> None:
+    """The emulator's camera feeds the driver."""
+    world = Lockstep("openarm-table", seed=it.seed)
+    with closing(Driver("openarm-table", world.port, policy=policy, clock=world.clock, log=it.new())) as driver:
+        world.film(driver.feed)
+        driver.plan(episodes, seed=it.seed)
+        if fault := driver.run().fault:
+            raise RobopgError(f"A drive ended early: {fault}")
 
 
 def _observation(it: Inputs) -> Any:

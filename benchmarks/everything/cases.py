@@ -1,6 +1,7 @@
 """The table. In each way, `it` is the `Inputs` and `n` the size."""
 
 from functools import partial
+from pathlib import Path
 
 from benchmarks.everything import calls
 from benchmarks.everything.inputs import BRIEF
@@ -19,6 +20,8 @@ from robopg.workflows import compare, sweep
 
 _RAD = {"unit": "rad"}
 _BRIEF = "".join(f"{name} = {value}\n" for name, value in BRIEF.items()) + "episodes = 10"
+_PUSH = 'task = "push"\nvalidation_episodes = 8'
+_PUSHER = Path(__file__).parents[2] / "tests/stored/policy-3.onnx"
 _FORMATS = {"CSV": (".csv", 60), "Parquet": (".parquet", 60), "ROS 2 bag": (".ros2", 15)}
 
 CASES = [
@@ -44,6 +47,10 @@ CASES = [
         small_only=("command",),
     ),
     Case(
+        "train push", "steps", 2000,
+        command=lambda it, n: ["train", it.written(".toml", _PUSH), "--steps", n, "--seed", it.seed, "--out", it.new()],
+    ),
+    Case(
         "export", "hidden units", 32, 256,
         command=lambda it, n: ["export", it.run("openarm", n), "--out", it.new(".onnx")],
         python=lambda it, n: partial(export, it.run("openarm", n), it.new(".onnx")),
@@ -52,6 +59,12 @@ CASES = [
         "eval", "episodes", 1, 50,
         command=lambda it, n: ["eval", it.policy(), "--episodes", n, "--seed", it.seed],
         python=lambda it, n: partial(evaluate, it.policy(), episodes=n, seed=it.seed),
+    ),
+    Case(
+        "eval push", "episodes", 1, 5,
+        command=lambda it, n: ["eval", _PUSHER, "--episodes", n, "--seed", it.seed],
+        python=lambda it, n: partial(evaluate, _PUSHER, episodes=n, seed=it.seed),
+        small_only=("command",),
     ),
     Case(
         "compare", "runs", 1, 6,
@@ -112,6 +125,7 @@ CASES = [
         ],
     ),
     Case("drive, in lockstep", "episodes", 1, 3, python=calls.drive),
+    Case("drive push, in lockstep", "episode", python=lambda it, n: partial(calls.push, it, _PUSHER, n)),
     Case(
         "tell status",
         command=lambda it, n: ["tell", "status", "--driver", it.driver()],
