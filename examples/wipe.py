@@ -1,4 +1,4 @@
-"""A task of your own: robopg train --task examples/wipe.py:Wipe --steps 30000 --out runs/wipe"""
+"""A task of your own, for a table with no part on it. docs/tasks.md trains and drives it."""
 
 import numpy as np
 
@@ -29,9 +29,10 @@ class Wipe(Task):
         x, y, _ = (now.tool[:, :3] - now.goal).T
         way, height = x + 1j * y, now.tool[:, 2] - self.arm.table.top
         turned = 0 if self.before is None else np.angle(way / self.before)
-        off = np.abs(np.abs(way) - RADIUS) + np.maximum(height - 0.015, 0)
+        off = np.abs(np.abs(way) - RADIUS) + np.maximum(height - 0.008, 0)
         self.before, self.wiped = way, self.wiped + turned * (off < 0.015)
-        return 3 * turned * np.exp(-off / 0.02) - np.tanh(off / 0.1) - now.rough
+        rubbing = now.force > 0
+        return 80 * turned * np.abs(way) * np.exp(-off / 0.02) - np.tanh(off / 0.1) + 0.3 * rubbing - now.rough
 
     def success(self, now):
         """A whole turn."""

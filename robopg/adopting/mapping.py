@@ -17,8 +17,7 @@ from robopg.errors import InputError
 from robopg.policy.building import Graph
 from robopg.policy.runtime import INPUT
 from robopg.settings import read_toml
-from robopg.simulate.episodes import arm_for
-from robopg.simulate.tasks import load_task
+from robopg.simulate.tasks import arm_for, load_task
 
 _RETURN = 3.0
 """How quickly a joint that the model leaves alone is stepped back home, 1/s."""

@@ -4,30 +4,31 @@ import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from robopg.errors import InputError, RobopgError
-from robopg.learn.agent import Agent
 from robopg.learn.header import Header
+
+if TYPE_CHECKING:
+    from robopg.learn.agent import Agent
 
 FILE_NAME = "checkpoint.safetensors"
 Arrays = dict[str, NDArray[Any]]
 
 
-def weights_of(agent: Agent) -> Arrays:
+def weights_of(agent: "Agent") -> Arrays:
     return {name: tensor.cpu().numpy().copy() for name, tensor in agent.weights.items()}
 
 
-def restore_weights(agent: Agent, arrays: Arrays) -> None:
+def restore_weights(agent: "Agent", arrays: Arrays) -> None:
     if {name: array.shape for name, array in arrays.items()} != {name: t.shape for name, t in agent.weights.items()}:
         raise InputError("The checkpoint is damaged: its weights do not fit its settings.")
     for name, tensor in agent.weights.items():
-        tensor.copy_(torch.from_numpy(arrays[name]))
+        tensor.copy_(tensor.new_tensor(arrays[name]))
 
 
 def _checksum(array: NDArray[Any]) -> str:

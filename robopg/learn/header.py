@@ -1,7 +1,7 @@
 """A run's description: with it and the arrays of a checkpoint, the run can go on."""
 
 from contextlib import closing
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -10,7 +10,6 @@ from pydantic import Field
 from robopg import __version__
 from robopg.errors import InputError
 from robopg.learn.actions import Actions
-from robopg.learn.agent import Agent
 from robopg.learn.progress import Progress
 from robopg.learn.run import Run
 from robopg.policy import Contract, Origin
@@ -18,6 +17,9 @@ from robopg.settings import Settings
 from robopg.simulate.environments import Environments, gymnasium_environments, plain_id, sizes
 from robopg.simulate.episodes import TaskVectorEnv
 from robopg.simulate.tasks import TaskSource
+
+if TYPE_CHECKING:
+    from robopg.learn.agent import Agent
 
 
 class _Words(Settings):
@@ -84,7 +86,9 @@ class Header(Settings):
         }
         return self.model_copy(update=changes)
 
-    def new_agent(self) -> Agent:
+    def new_agent(self) -> "Agent":
+        from robopg.learn.agent import Agent  # torch takes seconds to import, and reading a header needs none
+
         actions = Actions(self.action_low, self.action_high, discrete=bool(self.contract.choices))
         return Agent(self.run, self.contract.observation_size, actions)
 

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from robopg.learn.run import Activation, Run
+
 LAYER_NORM_EPSILON = 1e-5
-Activation = Literal["relu", "tanh"]
 
 
 class Network:
@@ -23,6 +24,10 @@ class Network:
         self._activate = Tensor.relu_ if activation == "relu" else Tensor.tanh_
         self._layers = list(pairwise(sizes))
         self._lengths = [copies * rows * outputs for inputs, outputs in self._layers for rows in (inputs, 1)]
+
+    @classmethod
+    def of(cls, run: Run, inputs: int, outputs: int, copies: int = 1) -> Self:
+        return cls((inputs, *run.hidden, outputs), layer_norm=run.layer_norm, activation=run.activation, copies=copies)
 
     def initial(self, generator: torch.Generator, gain: float = 1.0, last_gain: float = 1.0) -> Tensor:
         """Uniform in ±gain/√inputs. A gain of 1 is `torch.nn.Linear`'s, and √6 is He's."""

@@ -11,26 +11,33 @@ from robopg.learn.header import Header
 from robopg.learn.run import LINEAGES, Run, algorithms_with
 from robopg.settings import merged, read_toml, suggestion
 from robopg.simulate.environments import plain_id
-from robopg.simulate.episodes import arm_for
-from robopg.simulate.tasks import TASKS, load_task, name_of
+from robopg.simulate.tasks import arm_for, load_task, name_of, task_of, usual_reward
 
 _DDPG = {"twin_critics": False, "actor_every": 1, "target_noise": 0.0}
 """TD3's three changes, switched off."""
-_FREE_ON_RESUME = {"steps", "device", "precision", "learning_rate", "save_every"}
+_FREE_ON_RESUME = {"steps", "device", "precision", "learning_rate", "save_every", "validations"}
+_STEPS_FOR_AN_EPISODE = 50
+"""Of training, at least, for each episode that a preset spends on validation."""
+
+
+def beside(file: str | Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings in a file, with the files that they name found from its folder."""
+    arm, task, folder, found = values.get("arm"), values.get("task"), Path(file).parent, dict(values)
+    if isinstance(arm, str) and arm.lower() not in built_in_arms():
+        found["arm"] = str(folder / Path(arm).expanduser())
+    if isinstance(task, str) and ".py:" in task:
+        found["task"] = str(folder / Path(task).expanduser())
+    return found
 
 
 def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[str, Any]:
     """What the user set, checked: flags win over the file."""
     values = {}
     if file is not None:
-        values = read_toml(Path(file))
-        arm, task = (written := Run.parse(values, file)).arm, written.task
-        if ".py:" in task:
-            values["task"] = str(Path(file).parent / task)
-        if arm.lower() not in built_in_arms():
-            values["arm"] = str(Path(file).parent / arm)
+        Run.parse(values := read_toml(Path(file)), file)
+        values = beside(file, values)
     flags = {name: str(value) if isinstance(value, Path) else value for name, value in flags.items()}
-    own = {"task": flags.pop("task")} if isinstance(flags.get("task"), type) else {}
+    own = {"task": flags.pop("task")} if not isinstance(flags.get("task", ""), str) else {}
     given = Run.parse(merged(values, flags), "train").model_dump(exclude_unset=True) | own
     if given.get("env") and (clash := given.keys() & {"arm", "task", "reward", "randomisation"}):
         raise InputError(f"train: env names a Gymnasium task, which takes no {' or '.join(sorted(clash))}.")
@@ -41,7 +48,7 @@ def with_preset(given: Mapping[str, Any]) -> Run:
     """A preset has settings for all algorithms, and then a table for any name in a lineage, and `no_baseline`."""
     presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
     task = load_task(given.get("task", "reach"))
-    name = given.get("preset") or ("general" if given.get("env") else task.preset)
+    name = given.get("preset") or ("general" if given.get("env") else task.preset.lower())
     if name not in presets:
         raise InputError(f"train: no preset {name!r}; there are {', '.join(presets)}.{suggestion(name, presets)}")
     algo = given.get("algo", Run.model_fields["algo"].default)
@@ -55,11 +62,13 @@ def with_preset(given: Mapping[str, Any]) -> Run:
     for table in LINEAGES[algo] + (() if given.get("baseline", True) else ("no_baseline",)):
         values |= tables.get(table, {})
     if not given.get("env"):
-        values["randomisation"] = arm_for(
-            given.get("arm", Run.model_fields["arm"].default), task
-        ).randomisation.model_dump()
+        arm = arm_for(given.get("arm", Run.model_fields["arm"].default), task)
+        values |= {"randomisation": arm.randomisation.model_dump(), "reward": usual_reward(task)}
         given = {**given, "task": name_of(task)}
     run = Run.parse(merged(values | (_DDPG if algo == "ddpg" else {}), given) | {"preset": name}, "train")
+    if "validations" not in given:  # or a short run would be mostly validation
+        most = max(2, run.steps // (_STEPS_FOR_AN_EPISODE * run.validation_episodes))
+        run = run.model_copy(update={"validations": min(run.validations, most)})
     if "warmup" not in given or run.on_policy:  # a short run still learns
         return run.model_copy(update={"warmup": min(run.warmup, run.steps // 2)})
     if run.warmup >= run.steps:
@@ -69,11 +78,12 @@ def with_preset(given: Mapping[str, Any]) -> Run:
 
 def resumed(header: Header, given: Mapping[str, Any]) -> Run:
     run, control = header.run, header.contract.control
-    task = given.get("task", run.task if run.task in TASKS else "reach")
+    task = task_of(header.contract, given.get("task")) if control or "task" in given else "reach"
     given = {**given, "task": name_of(task)} if "task" in given else given
-    if "arm" in given and (
-        control is None or _but_for_ranges(arm_for(given["arm"], task)) != _but_for_ranges(control.arm)
-    ):
+    arm = arm_for(given["arm"], task) if "arm" in given else None
+    if arm and control and not control.arm.part:  # a task that has nothing to do with the part leaves it out
+        arm = arm.model_copy(update={"part": None})
+    if arm and (control is None or _but_for_ranges(arm) != _but_for_ranges(control.arm)):
         raise InputError(
             f"{given['arm']} is not the arm that this run began with, which its checkpoint keeps. "
             "Leave the arm out to go on with that one."

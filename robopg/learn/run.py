@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from robopg.arm import Randomisation
-from robopg.learn.networks import Activation, Network
 from robopg.settings import Settings
 
 LINEAGES = {
@@ -29,6 +28,7 @@ class Only:
 
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Activation = Literal["relu", "tanh"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=8192)]
 _LARGEST_ROLLOUT = 2**22
@@ -41,6 +41,7 @@ class Run(Settings):
     task: str = "reach"
     """A built-in one, or `FILE.py:CLASS`. A checkpoint keeps only its name."""
     reward: Annotated[Literal["dense", "sparse"], AnyCase] = "dense"
+    """Unless it is given, the task's usual one."""
     env: str | None = None
     """A Gymnasium id, instead of an arm and its task."""
     algo: Annotated[Literal["reinforce", "qac", "a2c", "a3c", "ppo", "ddpg", "td3", "sac"], AnyCase] = "sac"
@@ -132,10 +133,6 @@ class Run(Settings):
     @property
     def on_policy(self) -> bool:
         return "on_policy" in LINEAGES[self.algo]
-
-    def network(self, inputs: int, outputs: int, copies: int = 1) -> Network:
-        sizes = (inputs, *self.hidden, outputs)
-        return Network(sizes, layer_norm=self.layer_norm, activation=self.activation, copies=copies)
 
     def rate_at(self, step: int) -> float:
         return self.learning_rate * (1 - (1 - self.final_rate) * step / self.steps)

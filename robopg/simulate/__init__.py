@@ -3,8 +3,9 @@
 import gymnasium
 
 from robopg.arm import Camera, Randomisation
-from robopg.simulate.episodes import TaskEnv, TaskVectorEnv
+from robopg.simulate.episodes import TaskVectorEnv
 from robopg.simulate.evaluation import Score, evaluate
+from robopg.simulate.single import TaskEnv
 from robopg.simulate.task import Fed, Moment, Start, Task
 from robopg.simulate.tasks import TASKS
 

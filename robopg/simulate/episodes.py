@@ -1,14 +1,14 @@
-"""An arm's task as a Gymnasium environment, batched and single."""
+"""An arm's task as a batched Gymnasium environment."""
 
+import math
 from typing import Any, ClassVar, NamedTuple
 
-import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from robopg.arm import Arm, ArmSource, Randomisation, built_in_arms, load_arm
+from robopg.arm import ArmSource, Randomisation, load_arm
 from robopg.arrays import Bools, Floats, Singles
 from robopg.control.goals import Goals
 from robopg.control.spec import POSTURE
@@ -18,10 +18,11 @@ from robopg.control.ways import Ways
 from robopg.errors import InputError
 from robopg.policy import Contract
 from robopg.simulate.arms import SimulatedArms
+from robopg.simulate.own_code import Checked, blamed
 from robopg.simulate.referee import Referee, sparse_reward
 from robopg.simulate.senses import Senses
-from robopg.simulate.task import Moment
-from robopg.simulate.tasks import TASKS, TaskSource, load_task, name_of
+from robopg.simulate.task import Moment, Task
+from robopg.simulate.tasks import TASKS, TaskSource, arm_for, load_task, task_of
 
 
 class Ticks(NamedTuple):
@@ -30,21 +31,6 @@ class Ticks(NamedTuple):
     command: Command
     position: Floats
     goal: Floats
-
-
-def arm_for(arm: ArmSource, task: TaskSource) -> Arm:
-    """For work at a table, a built-in arm stands at its built-in one."""
-    furnished = isinstance(arm, str) and load_task(task).touches and f"{arm.lower()}-table" in built_in_arms()
-    return load_arm(f"{arm}-table" if furnished else arm)
-
-
-def _task_of(policy: Contract, given: TaskSource | None) -> TaskSource:
-    name = policy.arm_section()[1].name
-    if given is None and name not in TASKS:
-        raise InputError(f"The task {name} is your own, and our files name no code to run: give --task FILE.py:{name}.")
-    if given is not None and name_of(given) != name:
-        raise InputError(f"This policy's task is {name}, not {name_of(given)}.")
-    return given or name
 
 
 class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
@@ -65,20 +51,26 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         *,
         policy: Contract | None = None,
         randomisation: Randomisation | None = None,
-        sparse: bool = False,
+        sparse: bool | None = None,
         training: bool = False,
         watched: bool = False,
         threads: int = 1,
     ) -> None:
         """An existing `policy` brings its own observation, action, timing and task; with neither, it is reach.
 
-        `sparse` rewards only being at the goal. `training` lets the task use its easier starts. If `watched`, and
-        always at a table, an episode fails where a driver would stop the arm for straying from its command.
+        `sparse` rewards only being at the goal; by default, if the task has no reward. `training` lets the task use
+        its easier starts. If `watched`, and always at a table, an episode fails where a driver would stop the arm for
+        straying from its command.
         """
-        kind = load_task(_task_of(policy, task) if policy else task or "reach")
-        self.rules = kind(policy.on_arm(load_arm(arm)) if policy else arm_for(arm, kind))
+        kind = task_of(policy, task) if policy else load_task(task or "reach")
+        arm = policy.on_arm(load_arm(arm)) if policy else arm_for(arm, kind)
+        with blamed(kind.__name__):
+            self.rules = kind(arm)
+            if not hasattr(self.rules, "home"):
+                raise InputError(f"{kind.__name__}.__init__ must call super().__init__(arm).")
+            spec, self.task = policy.arm_section() if policy else self.rules.sections()
         arm = self.rules.arm
-        spec, self.task = policy.arm_section() if policy else self.rules.sections()
+        self._rules = self.rules if kind in TASKS.values() else Checked(self.rules)
         if spec.arm.part and not arm.part:
             raise InputError(f"{self.task.name} needs a [part], and {arm.name} has none.")
         if sparse and (self.task.goal_speed or not self.task.judged):
@@ -91,8 +83,9 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         ranges, touches = randomisation or arm.randomisation, bool(arm.table and arm.table.touched)
         self.arms = SimulatedArms(arm, num_envs, ranges, threads, at_table=touches, grips=spec.gripper == "action")
-        self._senses, self._goals = Senses(spec, self.rules, ranges.camera), Goals(arm, self.task)
-        self._sparse, self._training, self._watched = sparse, training, watched or touches
+        self._senses, self._goals = Senses(spec, self.rules, self._rules.sense, ranges.camera), Goals(arm, self.task)
+        self._sparse = kind.reward is Task.reward and self.task.judged if sparse is None else sparse
+        self._training, self._watched = training, watched or touches
         self._period, self._zeros = spec.period, np.zeros(num_envs)
         self.episode_steps = max(1, int(self.task.duration / spec.period + 1e-9))
 
@@ -102,7 +95,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         """`options` may give the copies their `pose`, `goal` and `traits`. What it lacks is drawn."""
         super().reset(seed=seed)
         given, count, rng, spec = options or {}, self.num_envs, self.np_random, self.control.spec
-        start = self.rules.start(self._goals, count, rng, self._training)
+        start = self._rules.start(self._goals, count, rng, self._training)
         pose, self.goal = given.get("pose", start.position), given.get("goal", start.goal)
         self._course = self._goals.courses(count, rng) if self.task.goal_speed else None
         if self._course:
@@ -124,7 +117,7 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         if self.steps == self.episode_steps:
             return self.reset()[0], np.zeros(self.num_envs), no, no.copy(), {}
         actions = self._senses.heeded(np.asarray(actions))
-        asked = self.control.velocity(self.state, actions)
+        asked = self.control.velocity(self.packed, actions)
         path, _ = self.control.follow(self.state, asked)
         positions, velocities = self.arms.follow(path, self.control.opening(actions))
         earlier = timing.period - timing.delay - 1
@@ -139,65 +132,30 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         self.steps += 1
         self.ticks = Ticks(path, positions, goals)
         self._referee.watch(path, positions, velocities, goals, self.arms.handling)
-        action = np.where(np.isnan(actions), 0.0, np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0))
-        self.now = self._moment(action, np.where(np.isnan(asked), 0.0, asked))
+        action = np.minimum(np.maximum(actions, -1.0, dtype=float), 1.0)
+        if math.isnan(np.vdot(action, action) + np.vdot(asked, asked)):  # some arm holds
+            action, asked = np.nan_to_num(action), np.nan_to_num(asked)
+        self.now = self._moment(action, asked)
         observation, reward = self._observe(position, velocity, earlier, path.end()), self.reward(self.now)
         if self.steps < self.episode_steps:
             return observation, reward, no, no.copy(), {}
-        verdict = self._referee.verdict(self.rules.success(self.now))
+        verdict = self._referee.verdict(self._rules.success(self.now))
         return observation, reward, no, ~no, verdict | {f"_{name}": ~no for name in verdict}
 
     def reward(self, now: Moment) -> Floats:
-        reward = sparse_reward(self.task, now) if self._sparse else np.asarray(self.rules.reward(now), float)
-        if reward.shape != now.opening.shape:
-            raise InputError(
-                f"{self.task.name}'s reward has the shape {reward.shape}; it needs one value for each arm."
-            )
-        return reward
+        return sparse_reward(self.task, now) if self._sparse else self._rules.reward(now)
 
     def _moment(self, action: Floats, asked: Floats) -> Moment:
         at, tool, zeros = self.arms.handling, self.control.kinematics.pose(self.position), self._zeros
         part, opening, force = (at.part[:, -1], at.opening[:, -1], at.force) if at else (tool[:, :0], zeros, zeros)
         change, self._action, time = action - self._action, action, self.steps * self._period
-        return Moment(
-            time,
-            self.position,
-            self.velocity,
-            tool,
-            self.goal,
-            part,
-            opening,
-            force,
-            self._referee.rough,
-            self._ways.posture if self._ways else self.rules.home,
-            self._ways.left(self.position) if self._ways else zeros,
-            action,
-            asked,
-            change,
-        )
+        state = self.position, self.velocity, tool, self.goal, part, opening, force, self._referee.rough
+        way = (self._ways.posture, self._ways.left(self.position)) if self._ways else (self.rules.home, zeros)
+        return Moment(time, *state, *way, action, asked, change)
 
     def _observe(self, position: Floats, velocity: Floats, tick: int, command: Command) -> Singles:
         opening = self.arms.handling.opening[:, max(tick, 0)] if self.arms.handling else self._zeros
         position, velocity = self.arms.measure(position, velocity, self.np_random)
         self.state = self._senses.state(position, velocity, command, self.now, opening)
-        return self.control.observe(self.state)
-
-
-class TaskEnv(gymnasium.Env[Singles, Singles]):
-    """One copy of `TaskVectorEnv`, with the same arguments."""
-
-    def __init__(self, arm: ArmSource = "openarm", task: TaskSource | None = None, **settings: Any) -> None:
-        self.batch = TaskVectorEnv(1, arm, task, **settings)
-        self.observation_space, self.action_space = self.batch.single_observation_space, self.batch.single_action_space
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Singles, dict[str, Any]]:
-        super().reset(seed=seed)
-        self.batch.np_random = self.np_random
-        return self.batch.reset()[0][0], {}
-
-    def step(self, action: Singles) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
-        observation, reward, _, truncated, info = self.batch.step(np.asarray(action)[None])
-        outcome = {name: values[0].item() for name, values in info.items() if not name.startswith("_")}
-        return observation[0], float(reward[0]), False, bool(truncated[0]), outcome
+        self.packed = self.control.layout.packed(self.state)
+        return self.control.observe(self.packed)

@@ -36,7 +36,7 @@ class Hindsight:
         if envs.steps == 0:
             self._begin()
             return
-        self._states.append(envs.control.layout.packed(envs.state))
+        self._states.append(envs.packed)
         self._moments.append(envs.now)
         self._actions.append(action.copy())
         if envs.steps == envs.episode_steps:
@@ -48,7 +48,7 @@ class Hindsight:
                 yield self._one(whole, states, actions)
 
     def _begin(self) -> None:
-        self._states, self._moments = [self._envs.control.layout.packed(self._envs.state)], [self._envs.now]
+        self._states, self._moments = [self._envs.packed], [self._envs.now]
         self._actions: list[Singles] = []
 
     def _one(self, whole: Moment, states: Floats, actions: Singles) -> Retold:

@@ -7,11 +7,13 @@ from robopg.arrays import Bools, Floats
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
 from robopg.control.straying import PERSISTENCE, Straying
-from robopg.control.task import TaskSpec
+from robopg.control.task import TaskSpec, length
 from robopg.simulate.task import Moment
 from robopg.simulate.workbench import Handling
 
 _ROUGH = 0.25
+_SLOW = 8
+"""Times `rest_speed`."""
 
 
 def subject_of(task: TaskSpec, now: Moment) -> Floats:
@@ -19,9 +21,13 @@ def subject_of(task: TaskSpec, now: Moment) -> Floats:
 
 
 def sparse_reward(task: TaskSpec, now: Moment) -> Floats:
-    """1 at the goal, and else 0. Where the arm must also rest, half of it is for that. Roughness costs 1."""
-    subject = subject_of(task, now)
-    return 0.5 * task.near(subject, now.goal) + 0.5 * task.arrived(subject, now.goal, now.velocity) - now.rough
+    """1 at the goal, and else 0. Roughness costs 1.
+
+    Where the arm must also rest, half of it is for slowing down. An arm that explores is never quite at rest.
+    """
+    near = task.near(subject_of(task, now), now.goal)
+    speed = (length(now.velocity) + length(now.asked)) / task.rest_speed if task.rest_speed else 0
+    return 0.5 * near * (1 + np.exp(-speed / _SLOW)) - now.rough
 
 
 class Referee:

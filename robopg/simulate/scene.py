@@ -9,6 +9,8 @@ import numpy as np
 
 from robopg.arm import Arm
 from robopg.arm.geometry import Box, Capsule
+from robopg.arm.scene import Hand
+from robopg.arm.wiring import Gripper
 from robopg.arrays import Floats
 
 _SHAPE = mujoco.mjtGeom
@@ -37,9 +39,8 @@ def has_fingers(arm: Arm) -> bool:
 
 def finger_ratio(arm: Arm) -> float:
     """How far a finger's joint moves as the gripper's motor turns by a radian."""
-    assert arm.hand
-    assert arm.gripper
-    return arm.hand.travel / (arm.gripper.open - arm.gripper.closed) if arm.hand.travel else 1.0
+    hand, gripper = arm.hand, arm.gripper
+    return hand.travel / (gripper.open - gripper.closed) if hand and hand.travel and gripper else 1.0
 
 
 def add_scene(spec: mujoco.MjSpec, arm: Arm, fingers: bool) -> None:
@@ -48,7 +49,8 @@ def add_scene(spec: mujoco.MjSpec, arm: Arm, fingers: bool) -> None:
     The gripper is one more servo, whose position is its motor's angle from closed. The one sensor is the net force on
     the hand. Only the hand, the part and the table touch: the envelope keeps all else apart.
     """
-    assert arm.table
+    if not arm.table:
+        return
     option, link = spec.option, spec.body(list(arm.joints)[-1])
     option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
     option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10  # or a grasped part creeps out
@@ -66,7 +68,9 @@ def add_scene(spec: mujoco.MjSpec, arm: Arm, fingers: bool) -> None:
     table, hand = [add(spec.worldbody, "table", **box_shape(arm.table.box))], []
     if arm.hand:
         owned = [(link, arm.hand.capsules)]
-        bodies = _add_fingers(spec, link, arm) if fingers and has_fingers(arm) else [link] * len(arm.hand.fingers)
+        bodies = [link] * len(arm.hand.fingers)
+        if fingers and bodies and arm.gripper:
+            bodies = _add_fingers(spec, link, arm, arm.hand, arm.gripper)
         owned += zip(bodies, (finger.capsules for finger in arm.hand.fingers), strict=True)
         hand = [add(body, "hand", **capsule_shape(capsule)) for body, capsules in owned for capsule in capsules]
         touch(hand, table, arm.part.friction if arm.part else arm.hand.friction / 2)
@@ -89,18 +93,18 @@ def add_scene(spec: mujoco.MjSpec, arm: Arm, fingers: bool) -> None:
         touch(own, hand, arm.hand.friction if arm.hand else 0.0)
 
 
-def _add_fingers(spec: mujoco.MjSpec, link: mujoco.MjsBody, arm: Arm) -> list[mujoco.MjsBody]:
+def _add_fingers(
+    spec: mujoco.MjSpec, link: mujoco.MjsBody, arm: Arm, hand: Hand, gripper: Gripper
+) -> list[mujoco.MjsBody]:
     """They weigh next to nothing, since the last link counts them."""
-    assert arm.hand
-    assert arm.gripper
     ratio, bodies = finger_ratio(arm), list[mujoco.MjsBody]()
-    share = 1 / (len(arm.hand.fingers) * ratio**2)
-    names = [f"finger {index} of {link.name}" for index in range(len(arm.hand.fingers))]
-    for name, finger in zip(names, arm.hand.fingers, strict=True):
+    share = 1 / (len(hand.fingers) * ratio**2)
+    names = [f"finger {index} of {link.name}" for index in range(len(hand.fingers))]
+    for name, finger in zip(names, hand.fingers, strict=True):
         body = link.add_body(explicitinertial=True, mass=1e-4, ipos=arm.tool, inertia=[1e-8] * 3)
         body.add_joint(
             name=name,
-            type=mujoco.mjtJoint.mjJNT_SLIDE if arm.hand.travel else mujoco.mjtJoint.mjJNT_HINGE,
+            type=mujoco.mjtJoint.mjJNT_SLIDE if hand.travel else mujoco.mjtJoint.mjJNT_HINGE,
             pos=finger.position,
             axis=finger.axis,
             armature=FINGER_INERTIA * share,
@@ -109,12 +113,12 @@ def _add_fingers(spec: mujoco.MjSpec, link: mujoco.MjsBody, arm: Arm) -> list[mu
         if bodies:
             spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=names[0], solref=_CONTACT).data[:2] = 0, 1
         bodies.append(body)
-    spec.joint(names[0]).range = sorted((0, ratio * (arm.gripper.open - arm.gripper.closed)))
+    spec.joint(names[0]).range = sorted((0, ratio * (gripper.open - gripper.closed)))
     spec.joint(names[0]).solref_limit = _CONTACT
     servo = spec.add_actuator(target=names[0], trntype=mujoco.mjtTrn.mjTRN_JOINT)
     servo.gear[0], servo.biastype = 1 / ratio, mujoco.mjtBias.mjBIAS_AFFINE
-    servo.biasprm[1:3] = -arm.gripper.kp, -arm.gripper.kd
-    servo.forcerange = np.array([-arm.gripper.torque, arm.gripper.torque])
+    servo.biasprm[1:3] = -gripper.kp, -gripper.kd
+    servo.forcerange = np.array([-gripper.torque, gripper.torque])
     return bodies
 
 

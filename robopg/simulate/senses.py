@@ -1,5 +1,7 @@
 """What a driver would know of a simulated episode."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
 
 from robopg.arm import Camera
@@ -13,8 +15,10 @@ from robopg.simulate.task import Fed, Moment, Task
 
 
 class Senses:
-    def __init__(self, spec: ControlSpec, task: Task, camera: Camera) -> None:
-        self._spec, self._task, self._fed = spec, task, spec.fed
+    def __init__(
+        self, spec: ControlSpec, task: Task, sense: Callable[[Moment], Mapping[str, Floats]], camera: Camera
+    ) -> None:
+        self._spec, self._task, self._sense, self._fed = spec, task, sense, spec.fed
         self._cameras = {name: task.inputs.get(name, Fed()).camera or camera for name in self._fed}
         self._asked_before = (spec.timing.delay - 1) * spec.arm.tick
         """From a request to the end of its step, s."""
@@ -46,7 +50,7 @@ class Senses:
     def _truth(self, now: Moment) -> dict[str, Floats]:
         if not self._fed:
             return {}
-        known, truth = {GOAL: now.goal, PART: now.part} | dict(self._task.sense(now)), {}
+        known, truth = {GOAL: now.goal, PART: now.part} | dict(self._sense(now)), {}
         for name, each in self._fed.items():
             value = np.array(known.get(name, ()), float)
             truth[name] = value[..., : each.size] if name == PART else value

@@ -10,17 +10,11 @@ from robopg.arrays import Bools, Floats
 from robopg.control.channels import Channel, JointSpeedChannel, ToolSpeedChannel
 from robopg.control.goals import Goals
 from robopg.control.spec import GOAL, PART, POLICY_RATE, ControlSpec, NamedInput, Timing
-from robopg.control.task import TaskSpec, length
+from robopg.control.task import TaskSpec
 from robopg.control.terms import POINT
 from robopg.errors import InputError
 from robopg.simulate.scene import clear_of_the_tool, has_fingers, lying
-
-_SAG = 0.03
-"""A hand starts this much higher, since an arm that is heavier than it should be first sinks, m."""
-_WOUND_UP = 2.0
-"""Inverse kinematics that ends this far from home has flipped the arm over, as no tool action does, rad."""
-_AROUND = 0.07
-"""How far beyond the goal box a tool at the table may go, to get behind a part, m."""
+from robopg.simulate.starts import anywhere, in_the_room, room_for_tool, turned_as_at_home
 
 
 class Fed(NamedTuple):
@@ -99,7 +93,7 @@ class Task:
         self.home = arm.column("home")
 
     def reward(self, now: Moment) -> Floats:
-        raise InputError(f"{type(self).__name__} needs a method reward(self, now).")
+        raise InputError(f"{type(self).__name__} needs a method reward(self, now), or --set reward=sparse.")
 
     def success(self, now: Moment) -> Bools | None:
         """At an episode's end. None: the subject is at the goal, which a driver can tell too."""
@@ -123,12 +117,22 @@ class Task:
         """Where goals lie."""
         return self.arm.goal_box
 
+    def postures_at(self, goals: Goals, points: Floats) -> Floats:
+        """With the tool at each point or as near as it gets, turned as at home."""
+        return turned_as_at_home(goals.postures, self.home, points)
+
+    @classmethod
+    def title(cls) -> str:
+        """Its name, which is not inherited."""
+        return vars(cls).get("name") or cls.__name__
+
     def sections(self) -> tuple[ControlSpec, TaskSpec]:
         """Of a new policy's contract."""
-        name = type(self).__dict__.get("name") or type(self).__name__
-        self._check_scene(name)
-        judged = type(self).success is Task.success
-        task = TaskSpec.parse({"name": name, "box": self.box(), "judged": judged, **self.success_is}, name)
+        self._check_scene(name := self.title())
+        if not isinstance(box := self.box(), Box | Mapping):
+            raise InputError(f"{name}.box must return a robopg.arm.Box(low=..., high=...).")
+        given = {"box": box, "judged": type(self).success is Task.success}
+        task = TaskSpec.parse({**given, **self.success_is, "name": name}, f"{name}.success_is")
         inputs = {GOAL: NamedInput(size=task.goal_size)}
         for key, fed in self.inputs.items():
             inputs[key] = NamedInput.parse({"size": fed.size, "max_age": fed.max_age}, f"{name}'s input {key}")
@@ -148,44 +152,17 @@ class Task:
         needs |= {"[part]": arm.part} if handles else {}
         needs |= {"[gripper] with hand.fingers": has_fingers(arm)} if self.gripper == "action" else {}
         if missing := [table for table, there in needs.items() if not there]:
-            raise InputError(f"{name} needs {' and '.join(missing)} in the arm file; see docs/tasks.md.")
+            raise InputError(f"{name} needs {' and '.join(missing)} in the arm file; see docs/scenes.md.")
 
     def _channel(self) -> Channel:
         if self.action == "joint_speed":
             return JointSpeedChannel(scale=tuple(self.arm.column("limits.speed")))
-        if self.action not in ("tool_speed", "planar_speed"):
-            raise InputError(f"action is joint_speed, tool_speed or planar_speed, not {self.action!r}.")
-        return ToolSpeedChannel(scale=(self.tool_speed,) * (3 if self.action == "tool_speed" else 2), box=self._room())
-
-    def _room(self) -> Box:
-        """For the tool. A plane is a little under the part's middle, so as not to tip it, or else at the goal box's."""
-        arm = self.arm
-        low, high = np.array(arm.goal_box.low), np.array(arm.goal_box.high)
-        if self.touches and arm.table:
-            middle, around = arm.table.top + (0.4 * arm.part.size[2] if arm.part else 0), np.array([1, 1, 0.3])
-            low, high = low - _AROUND * around, high + _AROUND * around
-            low[2] = arm.table.top + (middle - arm.table.top) * 0.7 if arm.part else arm.table.top - arm.table.press
-            if self.action == "planar_speed":
-                low[2], high[2] = middle - 1e-3, middle + 1e-3
-        return Box(low=tuple(low), high=tuple(high))
+        planar = self.action == "planar_speed"
+        return ToolSpeedChannel(scale=(self.tool_speed,) * (3 - planar), box=room_for_tool(self.arm, planar))
 
     def _start_postures(self, goals: Goals, count: int, rng: np.random.Generator) -> Floats:
-        """A tool that keeps its orientation starts with it, or at home."""
-        postures = goals.postures
         if goals.task.any_posture:
-            drawn = postures.drawn(20 * count + 100, rng)
-            return np.resize(np.vstack([drawn[postures.clear(drawn)], self.home]), (count, len(self.home)))
+            return anywhere(goals.postures, self.home, count, rng)
         if self.action == "joint_speed":
             return goals.sample(count, rng)[1]
-        room = self._room()
-        points = rng.uniform(room.low, room.high, (count, 3))
-        points[:, 2] += _SAG * self.touches
-        found = self.postures_at(goals, points)
-        return np.where((rng.random(count) < 0.8)[:, None], found, self.home)
-
-    def postures_at(self, goals: Goals, points: Floats) -> Floats:
-        """With the tool at each point or as near as it gets, turned as at home."""
-        postures, homes = goals.postures, np.tile(self.home, (len(points), 1))
-        found, _ = postures.solved(np.hstack([points, postures.kinematics.pose(homes)[:, POINT:]]), homes)
-        usable = postures.clear(found) & (length(found - homes) < _WOUND_UP)
-        return np.where(usable[:, None], found, homes)
+        return in_the_room(goals.postures, self.arm, self.action == "planar_speed", count, rng)

@@ -86,6 +86,7 @@ def _grouped(headers: Iterable[tuple[Path, "Header"]]) -> list[_Alike]:
     for folder, header in headers:
         run, control = header.run, header.contract.control
         task = f"{control.arm.name} {run.task}" if control else str(run.env)
+        task += ", sparse reward" * (run.reward == "sparse")  # its returns are on another scale
         settings = run.model_dump(exclude={"seed", "save_every"})
         settings |= {f"randomisation.{name}": value for name, value in settings.pop("randomisation").items()}
         settings["arm"] = control and control.arm  # what it was, not where it lay

@@ -1,4 +1,4 @@
-"""The built-in tasks' episodes, and those of a user's own."""
+"""The built-in tasks' episodes."""
 
 import numpy as np
 import pytest
@@ -10,12 +10,11 @@ from robopg.arm import Camera, Randomisation, load_arm
 from robopg.control.goals import Goals
 from robopg.control.state import Command
 from robopg.control.ways import Ways
-from robopg.errors import InputError
-from robopg.simulate import Fed, Task, TaskVectorEnv
+from robopg.simulate import Task, TaskVectorEnv
 from robopg.simulate.arms import SimulatedArms
 from robopg.simulate.hindsight import Hindsight
 from robopg.simulate.sight import Sight
-from robopg.simulate.tasks import TASKS, load_task
+from robopg.simulate.tasks import TASKS
 
 EXACT = {"mass": (1, 1), "friction": (1, 1), "damping": (1, 1), "gains": (1, 1), "delay": (0, 0), "noise": 0}
 PERFECT = {"rate": (1000, 1000), "delay": (0, 0), "bias": (0, 0), "noise": (0, 0), "hidden": (0, 0)}
@@ -181,43 +180,6 @@ def test_jitter_delays_each_decision_anew():
     firsts = set((np.abs(velocity[..., 4]) > 0.05).argmax(axis=1))
     assert len(firsts) >= 3
     assert max(firsts) <= 4
-
-
-class Weigh(Task):
-    observation, inputs = ("input(load)",), {"load": Fed(size=2, camera=Camera(**PERFECT))}
-
-    def sense(self, now):
-        return {"load": np.tile([now.time, 7], (len(now.goal), 1))}
-
-    def reward(self, now):
-        return now.position
-
-
-def test_a_tasks_own_input_is_observed_and_its_mistakes_are_named():
-    envs = TaskVectorEnv(3, task=Weigh)
-    assert envs.reset(seed=0)[0].tolist() == [[0, 7]] * 3
-    with pytest.raises(InputError, match=r"reward has the shape \(3, 7\)"):
-        envs.step(np.zeros((3, 7), np.float32))
-    with pytest.raises(InputError, match=r"needs \[table\] and \[hand\] and \[part\]"):
-        TaskVectorEnv(1, "fr3", "push")
-    with pytest.raises(InputError, match="no sparse reward"):
-        TaskVectorEnv(1, task="track", sparse=True)
-
-
-@pytest.mark.parametrize(
-    ("source", "message"),
-    [
-        ("psuh", "Did you mean 'push'"),
-        ("none.py:Wipe", "no such file"),
-        ("{}/broken.py:Wipe", "ZeroDivisionError"),
-        ("examples/wipe.py:wipe", "Did you mean 'Wipe'"),
-        ("examples/wipe.py:Box", "not a subclass"),
-    ],
-)
-def test_a_task_that_cannot_be_found_says_why(source, message, tmp_path):
-    (tmp_path / "broken.py").write_text("1 / 0")
-    with pytest.raises(InputError, match=message):
-        load_task(source.format(tmp_path))
 
 
 def test_a_blocked_way_goes_round_and_a_clear_one_goes_straight():

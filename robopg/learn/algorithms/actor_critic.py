@@ -10,6 +10,7 @@ from robopg.learn import normaliser
 from robopg.learn.actions import Actions
 from robopg.learn.algorithms.interfaces import Head
 from robopg.learn.distributions import Gaussian, Softmax
+from robopg.learn.networks import Network
 from robopg.learn.optimiser import Weights, trainable
 from robopg.learn.rollout import Rollout, Samples
 from robopg.learn.run import Run
@@ -27,8 +28,8 @@ class ActorCritic(ABC):
     def __init__(self, run: Run, observations: int, actions: Actions) -> None:
         self.run, self.actions = run, actions
         self.head: Head = "softmax" if actions.discrete else "gaussian"
-        self.actor = run.network(observations, actions.size + run.shared_trunk)
-        self.critic = run.network(observations + actions.size * self.critic_sees_action, 1)
+        self.actor = Network.of(run, observations, actions.size + run.shared_trunk)
+        self.critic = Network.of(run, observations + actions.size * self.critic_sees_action, 1)
 
     @abstractmethod
     def estimate(self, weights: Weights, rollout: Rollout) -> tuple[Tensor, Tensor]:

@@ -9,7 +9,7 @@ from robopg.learn.actions import Actions
 from robopg.learn.algorithms.interfaces import Head
 from robopg.learn.buffer import Batch
 from robopg.learn.distributions import squashed_gaussian
-from robopg.learn.networks import q_values
+from robopg.learn.networks import Network, q_values
 from robopg.learn.optimiser import Weights, descend, follow, tracked, trainable
 from robopg.learn.run import Run
 
@@ -21,8 +21,8 @@ class SAC:
 
     def __init__(self, run: Run, observations: int, actions: Actions) -> None:
         self.run, self.target_entropy = run, run.entropy * actions.size
-        self.actor = run.network(observations, 2 * actions.size)
-        self.critics = run.network(observations + actions.size, 1, copies=2)
+        self.actor = Network.of(run, observations, 2 * actions.size)
+        self.critics = Network.of(run, observations + actions.size, 1, copies=2)
 
     def initial(self, generator: torch.Generator) -> Weights:
         critics = self.critics.initial(generator)

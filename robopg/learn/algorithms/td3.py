@@ -10,7 +10,7 @@ from torch import Tensor
 from robopg.learn.actions import Actions
 from robopg.learn.algorithms.interfaces import Head
 from robopg.learn.buffer import Batch
-from robopg.learn.networks import q_values
+from robopg.learn.networks import Network, q_values
 from robopg.learn.optimiser import Weights, descend, follow, tracked, trainable
 from robopg.learn.run import Run
 
@@ -25,8 +25,8 @@ class TD3:
 
     def __init__(self, run: Run, observations: int, actions: Actions) -> None:
         self.run = run
-        self.actor = run.network(observations, actions.size)
-        self.critics = run.network(observations + actions.size, 1, copies=2 if run.twin_critics else 1)
+        self.actor = Network.of(run, observations, actions.size)
+        self.critics = Network.of(run, observations + actions.size, 1, copies=2 if run.twin_critics else 1)
 
     def initial(self, generator: torch.Generator) -> Weights:
         actor, critics = self.actor.initial(generator), self.critics.initial(generator)

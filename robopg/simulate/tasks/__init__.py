@@ -2,10 +2,18 @@
 
 import importlib
 import runpy
+import sys
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
+from robopg.arm import Arm, ArmSource, built_in_arms, load_arm
 from robopg.errors import InputError
+from robopg.files import read_file
+from robopg.policy import Contract
 from robopg.settings import suggestion
+from robopg.simulate.mistakes import check_class
+from robopg.simulate.own_code import blamed
 from robopg.simulate.task import Task
 from robopg.simulate.tasks.pick import Pick
 from robopg.simulate.tasks.push import Push
@@ -20,35 +28,72 @@ TaskSource = str | type[Task]
 def load_task(source: TaskSource) -> type[Task]:
     if not isinstance(source, str):
         return _checked(source, source)
-    where, _, name = source.rpartition(":")
+    where, _, name = (part.strip() for part in source.rpartition(":"))
     if not where:
-        if (plain := name.strip().lower().replace("_", "-")) not in TASKS:
+        if (plain := name.lower().replace("_", "-")) not in TASKS:
+            own = f"{name}:CLASS" if name.endswith(".py") else "FILE.py:CLASS"
             raise InputError(
                 f"There is no task {name!r}; there are {', '.join(TASKS)}.{suggestion(name, TASKS)} "
-                "For your own, give --task FILE.py:CLASS."
+                f"For your own, give --task {own}."
             )
         return TASKS[plain]
-    if where.endswith(".py") and not Path(where).is_file():
-        raise InputError(f"{where}: there is no such file.")
-    try:
-        names = runpy.run_path(where) if where.endswith(".py") else vars(importlib.import_module(where))
-    except Exception as error:  # the user's own code, which may fail in any way
-        raise InputError(f"{where} cannot be loaded: {type(error).__name__}: {error}") from error
-    if name not in names:
+    if name not in (names := _names_in(where)):
         raise InputError(f"{where} has no {name!r}.{suggestion(name, names)}")
     return _checked(names[name], source)
 
 
 def name_of(source: TaskSource) -> str:
     """As our files hold it. They never say where code is, since reading them must run none."""
-    if not isinstance(source, str):
-        return source.__dict__.get("name") or source.__name__
-    return name_of(load_task(source))
+    return load_task(source).title()
+
+
+def task_of(policy: Contract, given: TaskSource | None) -> type[Task]:
+    name = policy.arm_section()[1].name
+    if given is None and name not in TASKS:
+        raise InputError(f"The task {name} is your own, and our files name no code to run: give --task FILE.py:{name}.")
+    if (task := load_task(given or name)).title() != name:
+        raise InputError(f"This policy's task is {name}, not {task.title()}.")
+    return task
+
+
+def arm_for(arm: ArmSource, task: TaskSource) -> Arm:
+    """For work at a table, a built-in arm stands at its built-in one."""
+    furnished = isinstance(arm, str) and load_task(task).touches and f"{arm.lower()}-table" in built_in_arms()
+    return load_arm(f"{arm}-table" if furnished else arm)
+
+
+def usual_reward(task: type[Task]) -> str:
+    """Push learns best from none of its own. One that a user wrote is there to be used."""
+    return "sparse" if task.reward is Push.reward else "dense"
+
+
+def _names_in(where: str) -> dict[str, Any]:
+    if where.endswith(".py"):
+        path = Path(where).expanduser()
+        return _run(path.resolve(), read_file(path, most_bytes=2**24))
+    try:
+        with blamed(f"importing {where}"):
+            return vars(importlib.import_module(where))
+    except InputError as error:
+        if where not in sys.modules and Path(f"{where}.py").is_file() and isinstance(error.__cause__, ImportError):
+            raise InputError(f"{error}. For the file, give {where}.py before the colon.") from error
+        raise
+
+
+@lru_cache(maxsize=16)
+def _run(path: Path, text: bytes) -> dict[str, Any]:
+    """Once for each `text`. It may import its neighbours, but they hide no library from us."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    with blamed(f"loading {path.name}"):
+        return runpy.run_path(str(path))
 
 
 def _checked(found: object, source: object) -> type[Task]:
     if not (isinstance(found, type) and issubclass(found, Task)):
         raise InputError(f"{source} is not a subclass of robopg.simulate.Task.")
-    if TASKS.get(name_of(found), found) is not found:
-        raise InputError(f"{source} has the name of a built-in task. Give it another.")
+    if found not in TASKS.values():
+        check_class(found)
+        if found.title() in TASKS:
+            raise InputError(f"{source} has the name of a built-in task. Give it another.")
     return found

@@ -45,5 +45,5 @@ def sweep(
         if best.best_seed is None:
             raise RobopgError(f"No run gave a policy. Trial {best.number}, {best.failures[0]}")
         policy = folder.promote(best.number, best.best_seed)
-        score = evaluate(policy, episodes=plan.episodes, env=plan.env)
+        score = evaluate(policy, episodes=plan.episodes, env=plan.env, task=None if plan.env else plan.loaded_task)
     return Sweep(policy, best.number, best.best_seed, best.settings, score.mean_return, score.success_rate, (*trials,))

@@ -1,5 +1,6 @@
 """A sweep's folder. Each run's result is written last, so a stop at any moment leaves only whole runs."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -62,6 +63,8 @@ def _fixed(plan: Plan) -> dict[str, Any]:
     fixed = {"robopg's version": __version__, "episodes": plan.episodes, **dict(flat(plan.given))}
     fixed |= {f"search.{name}": v.model_dump() if isinstance(v, Range) else v for name, v in plan.search.items()}
     fixed["arm"] = plan.loaded_arm and plan.loaded_arm.model_dump(mode="json")  # what it is, not where it lies
+    if isinstance(plan.task, str) and (file := plan.task.rpartition(":")[0].strip()).endswith(".py"):
+        fixed["the task's file"] = hashlib.sha256(read_file(Path(file).expanduser(), most_bytes=2**24)).hexdigest()
     return fixed | ({"seeds": list(plan.seeds), "at_once": plan.at_once, "trials": "given"} if plan.trials else {})
 
 

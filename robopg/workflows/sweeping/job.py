@@ -21,7 +21,7 @@ from distributed import Status, get_worker
 from robopg import __version__
 from robopg.arm import Arm
 from robopg.workflows.sweeping import child
-from robopg.workflows.sweeping.pool import Lost
+from robopg.workflows.sweeping.pool import Lost, tell_share
 from robopg.workflows.sweeping.results import Outcome
 
 Delivery = tuple[Outcome, dict[str, bytes]]
@@ -40,6 +40,7 @@ class Job:
     arm: Arm | None
     episodes: int
     version: str
+    own_task: bytes | None = None
 
     def __str__(self) -> str:
         return f"trial {self.trial}, seed {self.seed}"
@@ -66,6 +67,8 @@ def _train(job: Job, scratch: Path) -> Outcome:
     if job.arm:
         settings["arm"] = str(arm)
         arm.write_text(tomlkit.dumps(job.arm.model_dump(mode="json", exclude_none=True)), "utf-8")
+    if job.own_task:
+        (scratch / child.TASK).write_bytes(job.own_task)
     environment = os.environ | _ONE_CORE | {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(scratch)}
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)  # Dask's, which makes the allocator ask the system for each tensor
     command = [sys.executable, "-P", "-c", f"from {child.__name__} import main; main()"]
@@ -80,11 +83,15 @@ def _train(job: Job, scratch: Path) -> Outcome:
             process_group=0,
         ) as process,
     ):
+        told = ""
         while process.returncode is None:
             if not _wanted():
                 raise Lost("Its worker was stopping.")
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_LOOK_EVERY)
+            with suppress(FileNotFoundError):
+                if (percent := (scratch / child.PERCENT).read_text("utf-8")) not in ("", told):
+                    tell_share(int(told := percent) / 100)
     if (scratch / child.OUTCOME).exists():
         return Outcome.parse_json((scratch / child.OUTCOME).read_text("utf-8"), "a worker")
     if process.returncode < 0:

@@ -1,19 +1,23 @@
 """A sweep's file: a run's settings, and a few more."""
 
+import pickle
 import random
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+import cloudpickle
+from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
-from robopg.arm import Arm, built_in_arms, load_arm
+from robopg.arm import Arm
 from robopg.errors import InputError
 from robopg.learn import Run
 from robopg.learn.header import Header
-from robopg.learn.presets import given_settings, with_preset
+from robopg.learn.presets import beside, given_settings, with_preset
 from robopg.settings import merged, read_toml
+from robopg.simulate.task import Task
+from robopg.simulate.tasks import TASKS, arm_for, load_task
 from robopg.workflows.sweeping.space import Range, Space, combinations, flat, nested, read_space
 
 _MOST_TRIALS, _MOST_SEEDS = 1000, 100
@@ -21,6 +25,8 @@ _DRAWS = 64
 
 
 class Plan(Run):
+    task: Any = "reach"
+    """As `train` takes it. Dumps have its name."""
     seeds: tuple[Annotated[int, Field(ge=0, lt=2**62, strict=True)], ...] = Field(default=3, validate_default=True)
     """Each trial is trained with them all. A number counts up from `seed`."""
     search: Space = Field(default_factory=dict)
@@ -30,6 +36,16 @@ class Plan(Run):
     """Of Optuna's trials. A trial is suggested from the results of those that lie at least this far before it."""
     episodes: Annotated[int, Field(ge=1, le=10_000)] = 200
     """Each policy is scored on them, and the best on as many others."""
+
+    @field_validator("task")
+    @classmethod
+    def _found(cls, task: Any) -> Any:
+        load_task(task)
+        return task
+
+    @field_serializer("task")
+    def _named(self, _: Any) -> str:
+        return self.loaded_task.title()
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -76,8 +92,23 @@ class Plan(Run):
         return self.model_dump(mode="json", include=set(Run.model_fields) - {"seed"}, exclude_unset=True)
 
     @cached_property
+    def loaded_task(self) -> type[Task]:
+        """As it was at the start, whatever becomes of its file."""
+        return load_task(self.task)
+
+    @cached_property
     def loaded_arm(self) -> Arm | None:
-        return None if self.env else load_arm(self.arm)
+        return None if self.env else arm_for(self.arm, self.loaded_task)
+
+    @cached_property
+    def own_task(self) -> bytes | None:
+        """Pickled, so that workers need no copy of its file."""
+        if (task := self.loaded_task) in TASKS.values():
+            return None
+        try:
+            return cloudpickle.dumps(task)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"{task.title()} cannot be sent to workers: {error}. Give it as MODULE:CLASS.") from error
 
     @property
     def count(self) -> int:
@@ -88,17 +119,16 @@ class Plan(Run):
 
     def objection(self, settings: Mapping[str, Any]) -> str | None:
         """Why `train` would refuse a trial with these settings, if it would."""
+        task = {"task": self.loaded_task} if "task" in self.given else {}
         try:
-            Header.new(with_preset(given_settings(None, self.for_run(settings))))
+            Header.new(with_preset(given_settings(None, self.for_run(settings) | task)), self.loaded_task)
         except InputError as error:
             return str(error).removeprefix("train: ")
         return None
 
 
 def read_plan(file: str | Path | None, flags: Mapping[str, Any]) -> Plan:
-    values, source = {} if file is None else read_toml(Path(file)), file or "sweep"
-    if file and isinstance(arm := values.get("arm"), str) and arm.lower() not in built_in_arms():
-        values["arm"] = str(Path(file).parent / arm)
+    values, source = {} if file is None else beside(file, read_toml(Path(file))), file or "sweep"
     flags = {name: str(value) if isinstance(value, Path) else value for name, value in flags.items()}
     values = merged(values, flags)
     if isinstance(table := values.get("search"), Mapping) and (own := table.keys() & _own_names()):

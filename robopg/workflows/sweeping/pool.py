@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, Future, KilledWorker, get_worker
 
 from robopg.cluster import check_versions
 from robopg.errors import RobopgError
@@ -17,12 +17,20 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _LOOK_EVERY = 0.1
+_SAY_EVERY = 15.0
+_TOPIC = "robopg-progress"
 _IN_COMPANY = 2
 """Tries of a job before its last, with nothing beside it: the others may have taken its memory or killed its worker."""
 
 
 class Lost(Exception):
     """A job ended without a result, and might give one another time."""
+
+
+def tell_share(share: float) -> None:
+    """From within a job: how much of it is done."""
+    worker = get_worker()
+    worker.log_event(_TOPIC, (worker.get_current_task(), share))
 
 
 class Pool(Generic[Task, Result]):
@@ -37,6 +45,8 @@ class Pool(Generic[Task, Result]):
         self._running: dict[Future[Result], tuple[Task, int]] = {}
         """Each with the count of its failures."""
         self._threads: dict[str, int] = {}
+        self._shares: dict[object, float] = {}
+        """By the key of a running job."""
         self._stack = ExitStack()
         self.close = self._stack.close
 
@@ -45,6 +55,7 @@ class Pool(Generic[Task, Result]):
 
     def next(self) -> tuple[Task, Result | Lost]:
         """Waits for any of the jobs that were added."""
+        said = time.monotonic()
         try:
             while True:
                 self._count_workers()
@@ -52,13 +63,24 @@ class Pool(Generic[Task, Result]):
                     if ended := self._ended(future):
                         return ended
                 self._hand_out()
+                if time.monotonic() - said > _SAY_EVERY and self._running:
+                    said, shares = time.monotonic(), [self._shares[future.key] for future in self._running]
+                    span = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
+                    self._report(f"{len(shares)} under way, {span} done.")
                 time.sleep(_LOOK_EVERY)
         except (OSError, CancelledError) as error:
             raise RobopgError(f"Lost the cluster's scheduler. The same command goes on from here. {error}") from error
 
     @cached_property
     def _client(self) -> Client:
-        return self._stack.enter_context(self._cluster)
+        client = self._stack.enter_context(self._cluster)
+        client.subscribe_topic(_TOPIC, self._heard)
+        return client
+
+    def _heard(self, event: tuple[float, tuple[object, float]]) -> None:
+        _, (key, share) = event
+        if key in self._shares:  # others may use the cluster too
+            self._shares[key] = share
 
     def _count_workers(self) -> None:
         before, self._threads = self._threads, self._client.nthreads()
@@ -79,10 +101,12 @@ class Pool(Generic[Task, Result]):
                 self._submit(*self._waiting.popleft())
 
     def _submit(self, job: Task, failures: int) -> None:
-        self._running[self._client.submit(self._work, job, pure=False)] = job, failures
+        future = self._client.submit(self._work, job, pure=False)
+        self._running[future], self._shares[future.key] = (job, failures), 0.0
 
     def _ended(self, future: "Future[Result]") -> tuple[Task, Result | Lost] | None:
         job, failures = self._running.pop(future)
+        del self._shares[future.key]
         try:
             return job, future.result()
         except KilledWorker:

@@ -42,7 +42,10 @@ class Schedule:
             if seed in stored and stored[seed].status != "lost":
                 self._note(number, seed, stored[seed])
             else:
-                self._pool.add(Job(number, seed, plan.for_run(settings), plan.loaded_arm, plan.episodes, __version__))
+                job = Job(
+                    number, seed, plan.for_run(settings), plan.loaded_arm, plan.episodes, __version__, plan.own_task
+                )
+                self._pool.add(job)
 
     def _collect(self) -> None:
         job, answer = self._pool.next()

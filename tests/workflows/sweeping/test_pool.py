@@ -13,7 +13,7 @@ from robopg import __version__
 from robopg.cluster import connected, scheduler_url
 from robopg.errors import InputError, RobopgError
 from robopg.workflows.sweeping.job import Job, run_job
-from robopg.workflows.sweeping.pool import Lost, Pool
+from robopg.workflows.sweeping.pool import Lost, Pool, tell_share
 from tests.workflows.sweeping.clusters import ended, trainings, until
 
 IMPATIENT = {"distributed.comm.timeouts.connect": "0.3s"}
@@ -127,3 +127,20 @@ def test_another_computers_scheduler_is_never_addressed_in_the_clear_unless_that
     for address in ("tcp://head:8786", "TCP://192.0.2.1:8786"):
         with pytest.raises(InputError, match="or else --insecure"):
             scheduler_url(address, insecure=False)
+
+
+def test_a_long_job_says_how_far_it_is(tmp_path, monkeypatch):
+    def work(path):
+        tell_share(0.4)
+        for _ in range(200):
+            time.sleep(0 if path.exists() else 0.1)
+        return path.exists()
+
+    def report(line):
+        if line == "1 under way, 40% done.":
+            (tmp_path / "heard").touch()
+
+    monkeypatch.setattr("robopg.workflows.sweeping.pool._SAY_EVERY", 0.1)
+    with closing(Pool(work, connected(None, 1), report)) as pool:
+        pool.add(tmp_path / "heard")
+        assert pool.next()[1]
