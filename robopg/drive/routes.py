@@ -9,11 +9,11 @@ from robopg.arm import Arm, Box
 from robopg.arrays import Floats
 from robopg.control.envelope import Envelope
 from robopg.control.postures import Postures
-from robopg.control.task import length
+from robopg.control.ways import detour
 
 _SAMPLES = 100
 _NEARLY = 0.05
-_CANDIDATES, _SPARE = 4000, 0.01
+_CANDIDATES, _SEARCHES = 2000, 4
 _LIFTS = np.array([0.06, 0.1, 0.14, 0.2])
 
 
@@ -73,17 +73,11 @@ class Routes:
 
     def _way_round(self) -> list[Floats]:
         """Where something such as a table is between the two: the pose that makes the shortest detour, if any does."""
-        envelope, home, rng = self._high, self._over_home, np.random.default_rng(0)
+        envelope, home = self._high, self._over_home
         if clear(envelope, self._rest, home):
             return []
-        spread = rng.uniform(0, 1.5, (_CANDIDATES, 1)) * rng.standard_normal((_CANDIDATES, len(home)))
-        poses = np.clip((home + self._rest) / 2 + spread, envelope.lowest, envelope.highest)
-        least = np.minimum(envelope.room(np.array([home, self._rest])).min(axis=0) - 1e-6, _SPARE)
-        for pose in poses[np.argsort(length(poses - home) + length(poses - self._rest))]:
-            roughly = np.vstack([np.linspace(end, pose, 8)[1:] for end in (self._rest, home)])
-            if (envelope.room(roughly) >= least).all() and clear(envelope, self._rest, pose, home):
-                return [pose]
-        return []
+        stops = (detour(envelope, self._rest, home, home, _CANDIDATES, seed) for seed in range(_SEARCHES))
+        return next(([it] for it in stops if it is not None and clear(envelope, self._rest, it, home)), [])
 
 
 def _over_the_part(arm: Arm) -> Arm:

@@ -11,6 +11,7 @@ from robopg.learn.header import Header
 from robopg.learn.run import LINEAGES, Run, algorithms_with
 from robopg.settings import merged, read_toml, suggestion
 from robopg.simulate.environments import plain_id
+from robopg.simulate.task import Task
 from robopg.simulate.tasks import arm_for, load_task, name_of, task_of, usual_reward
 
 _DDPG = {"twin_critics": False, "actor_every": 1, "target_noise": 0.0}
@@ -63,7 +64,8 @@ def with_preset(given: Mapping[str, Any]) -> Run:
         values |= tables.get(table, {})
     if not given.get("env"):
         arm = arm_for(given.get("arm", Run.model_fields["arm"].default), task)
-        values |= {"randomisation": arm.randomisation.model_dump(), "reward": usual_reward(task)}
+        shaped = "on_policy" in LINEAGES[algo] and task.reward is not Task.reward  # those have no hindsight replay
+        values |= {"randomisation": arm.randomisation.model_dump(), "reward": "dense" if shaped else usual_reward(task)}
         given = {**given, "task": name_of(task)}
     run = Run.parse(merged(values | (_DDPG if algo == "ddpg" else {}), given) | {"preset": name}, "train")
     if "validations" not in given:  # or a short run would be mostly validation
