@@ -19,7 +19,7 @@ from robopg.logs import Log, read_log
 from robopg.policy import Policy
 from robopg.workflows.processes import Running, running
 
-_SHUT, _UNTIL_SEEN = 0.1, 0.8
+_SHUT, _UNTIL_JUDGED, _UNTIL_SEEN = 0.1, 0.1, 0.8
 UNLIKE_THE_MODEL = Mismatch(mass=1.1, friction=1.5, gains=0.85, delay=0.01)
 
 
@@ -87,6 +87,7 @@ def _each_set_out(driver: Driver, emulator: Running, episodes: int, seed: int) -
         time.sleep(_UNTIL_SEEN)
         (job,) = driver.plan(1, seed=seed * episodes + episode)
         outcome = job.wait()
+        time.sleep(_UNTIL_JUDGED)
         if job.distance is not None:
             yield job
         if outcome is Outcome.FAULT:
