@@ -46,7 +46,7 @@ def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[st
 
 
 def with_preset(given: Mapping[str, Any]) -> Run:
-    """A preset has settings for all algorithms, and then a table for any name in a lineage, and `no_baseline`."""
+    """A preset has settings for all algorithms, then a table for any name in a lineage, `no_baseline` and `hindsight`."""
     presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
     task = load_task(given.get("task", "reach"))
     name = given.get("preset") or ("general" if given.get("env") else task.preset.lower())
@@ -66,6 +66,8 @@ def with_preset(given: Mapping[str, Any]) -> Run:
         arm = arm_for(given.get("arm", Run.model_fields["arm"].default), task)
         shaped = "on_policy" in LINEAGES[algo] and task.reward is not Task.reward  # those have no hindsight replay
         values |= {"randomisation": arm.randomisation.model_dump(), "reward": "dense" if shaped else usual_reward(task)}
+        if given.get("reward", values["reward"]) == "sparse" and algo in algorithms_with("hindsight"):
+            values |= tables.get("hindsight", {})
         given = {**given, "task": name_of(task)}
     run = Run.parse(merged(values | (_DDPG if algo == "ddpg" else {}), given) | {"preset": name}, "train")
     if "validations" not in given:  # or a short run would be mostly validation

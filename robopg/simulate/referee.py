@@ -23,11 +23,13 @@ def subject_of(task: TaskSpec, now: Moment) -> Floats:
 def sparse_reward(task: TaskSpec, now: Moment) -> Floats:
     """1 at the goal, and else 0. Roughness costs 1.
 
-    Where the arm must also rest, half of it is for slowing down. An arm that explores is never quite at rest.
+    Where the arm must also rest, most of it is for slowing down. An arm that explores is never quite at rest.
     """
     near = task.near(subject_of(task, now), now.goal)
-    speed = (length(now.velocity) + length(now.asked)) / task.rest_speed if task.rest_speed else 0
-    return 0.5 * near * (1 + np.exp(-speed / _SLOW)) - now.rough
+    if not task.rest_speed:
+        return 1.0 * near - now.rough
+    speed = (length(now.velocity) + length(now.asked)) / task.rest_speed
+    return near * (0.25 + 0.75 * np.exp(-speed / _SLOW) - 0.25 * np.square(now.action).mean(axis=1) ** 0.5) - now.rough
 
 
 class Referee:
