@@ -4,11 +4,14 @@ import numpy as np
 
 from robopg.arrays import Bools, Floats
 from robopg.control.envelope import Envelope
+from robopg.control.postures import Postures
 from robopg.control.task import length
 
 _SPARE, _SAMPLES, _AT_ONCE = 0.01, 12, 16
 _CANDIDATES, _EVERY = 64, 0.5
 """So few that a driver tries them all within a tick; and other ones again so much later, s."""
+_CAUGHT, _LOST = 0.05, 0.08
+"""From the tool to a goal that moves, m."""
 _PASSED = 0.3
 """An arm this near the posture on its way goes on to the last, rad."""
 
@@ -68,3 +71,40 @@ class Ways:
         room = self._envelope.room(np.linspace(starts, ends, 2 * _SAMPLES))
         room = room.reshape(2 * _SAMPLES, len(ends), room.shape[1])
         return np.asarray((room < np.minimum(room[0], 0) - 1e-6).any(axis=(0, 2)))
+
+
+class Guide:
+    """The input `posture`, for arms on their way to goals."""
+
+    def __init__(self, postures: Postures, position: Floats, goal: Floats, period: float, moving: bool) -> None:
+        """An arm needs no guide once it has caught up with a goal that is `moving`: its posture is then its own."""
+        self._postures, self._period, self._moving, self._time = postures, period, moving, 0.0
+        self._guided = self._away(position, goal) > _LOST if moving else np.ones(len(goal), bool)
+        self._set_out(position, goal)
+
+    def follow(self, position: Floats, goal: Floats) -> None:
+        """Call once for each decision after the first."""
+        self._time += self._period
+        if self._moving:
+            away = self._away(position, goal)
+            self._guided &= away > _CAUGHT
+            if self._time >= _EVERY - 1e-9:
+                self._guided |= away > _LOST
+                self._set_out(position, goal)
+                return
+        self._ways.follow(position)
+        self.posture = np.where(self._guided[:, None], self._ways.posture, position)
+
+    def left(self, position: Floats) -> Floats:
+        return self._ways.left(position) * self._guided
+
+    def _set_out(self, position: Floats, goal: Floats) -> None:
+        postures, ends, self._time = self._postures, position.copy(), 0.0
+        if self._guided.any():
+            ends[self._guided], found = postures.best(goal[self._guided])
+            self._guided[self._guided] = found | (not self._moving)
+        self._ways = Ways(postures.envelope, position, ends, postures.home, self._period)
+        self.posture = np.where(self._guided[:, None], self._ways.posture, position)
+
+    def _away(self, position: Floats, goal: Floats) -> Floats:
+        return length(self._postures.kinematics.tool(position) - goal)

@@ -12,7 +12,7 @@ from robopg.control.goals import APART
 from robopg.control.spec import GOAL, GRIPPER, PART, POSTURE
 from robopg.control.state import Input
 from robopg.control.task import length
-from robopg.control.ways import Ways
+from robopg.control.ways import Guide
 from robopg.drive.checked_policy import CheckedPolicy
 from robopg.drive.feeds import Feeds, Sighting
 from robopg.drive.jobs import Job, Outcome
@@ -33,8 +33,7 @@ class Attempt:
         self._checked, self._task, self._feeds, self._fed = checked, checked.task, feeds, checked.spec.fed
         self._away, self._tick = now, checked.arm.tick
         self._squares: deque[float] = deque(maxlen=round(self._task.rest_time / self._tick) + 1)
-        self._end: Floats | None = None
-        self._ways: Ways | None = None
+        self._guide: Guide | None = None
         self._last: dict[str, Input] | None = None
         """The inputs of the last decision."""
         self.jumped = False
@@ -46,11 +45,9 @@ class Attempt:
         if job.rng and part and length(job.goal[:2] - part.value[:2]) < APART:
             with suppress(InputError):  # the box has no other place
                 job.goal = checked.goals.draw(1, job.rng, part.value[None])[0]
-        if POSTURE in checked.spec.inputs:
-            postures, found = checked.goals.postures.best(job.goal[None])
-            self._end = postures
-            if not found.all():
-                job.cancel("The goal is out of reach within the limits now in force.")
+        still = POSTURE in checked.spec.inputs and not self._task.goal_speed
+        if still and not checked.goals.postures.best(job.goal[None])[1].all():
+            job.cancel("The goal is out of reach within the limits now in force.")
 
     def inputs(self, now: float, reading: Reading) -> dict[str, Input] | str:
         """For one decision; or else why the arm must hold."""
@@ -68,13 +65,8 @@ class Attempt:
                 self._last is None and whereabouts.beneath(part, kinematics.tool(reading.position))
             ):
                 return problem
-        if self._end is not None:
-            postures, position = self._checked.goals.postures, reading.position[None]
-            self._ways = self._ways or Ways(
-                postures.envelope, position, self._end, postures.home, self._checked.spec.period
-            )
-            self._ways.follow(position)
-            inputs[POSTURE] = Input(self._ways.posture, at_once)
+        if POSTURE in self._checked.spec.inputs:
+            inputs[POSTURE] = Input(self._posture(reading.position[None], inputs[GOAL].value), at_once)
         if GRIPPER in self._checked.spec.inputs:
             inputs[GRIPPER] = Input(np.array([[reading.grip or 0.0]]), at_once)
         if self._last and self._task.goal_speed:
@@ -107,6 +99,14 @@ class Attempt:
             met = math.sqrt(np.mean(self._squares)) <= task.tolerance if task.goal_speed else there > task.rest_time
             return (Outcome.REACHED if met else Outcome.TIMED_OUT) if task.judged else Outcome.FINISHED
         return Outcome.REACHED if task.judged and not job.episode and there > _SETTLING * task.rest_time else None
+
+    def _posture(self, position: Floats, goal: Floats) -> Floats:
+        if self._guide:
+            self._guide.follow(position, goal)
+        else:
+            checked = self._checked
+            self._guide = Guide(checked.goals.postures, position, goal, checked.spec.period, self._task.goal_speed > 0)
+        return self._guide.posture
 
     def _subject(self, now: float, reading: Reading) -> tuple[Floats, bool]:
         """And whether that may be judged by. A part that is hidden for a moment is taken to be where it was."""

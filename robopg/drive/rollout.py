@@ -67,7 +67,7 @@ class Rollout:
             warning("policy_refused", f"Keeping the policy in use, and not version {offer.version}. {error}", **fields)
             return None
         self.current = check.result()
-        self.servers.use(about.digest)
+        self.servers.use(about.digest, self.current.spec.action_size)
         self.outcomes["taken"] += 1
         news = "" if offer else ", under the servers' new limits"
         event("policy_current", f"Driving with {about.name} version {about.version}{news}.", **fields)

@@ -78,7 +78,9 @@ def open_source(
         found = _described(servers, str(policy or ""), tls)
         arms |= {parse_address(each): it.arm.model_dump_json() for each, it in found.items() if it.arm}
         first = next(iter(found.values()))
-        replicas = Replicas(arms, trust(tls, Role.SERVER), str(policy or first.name), first.digest)
+        replicas = Replicas(
+            arms, trust(tls, Role.SERVER), str(policy or first.name), first.digest, first.contract.action_size
+        )
         return source_of(stack.enter_context(closing(replicas)), first, replicas.limits)
     if policy is None:
         raise InputError("Say where actions come from: a server's address, or a policy file.")

@@ -221,12 +221,13 @@ class Supervisor:
         return self._relieve()
 
     def _parking(self) -> Floats | None:
+        if self._watch.holds(self._orders.grip):  # no route was checked for whatever that is
+            self._enter(State.STOPPING, "The arm stays where it is, with torque on: the gripper holds something.")
+            return None
         velocity = self._follow(Move("rest", self.work.policy.routes.rest))
         if velocity is None and self.line.fresh:
             if self._arm.bus and self._arm.bus.stay_on:
                 self._enter(State.STOPPING, "Torque stays on: the arm would not stay put here without it.")
-            elif self._watch.holds(self._orders.grip):
-                self._enter(State.STOPPING, "Torque stays on: the gripper would drop what it holds.")
             else:
                 self._enter(State.RELEASING, "Torque ramps off.")
         return velocity

@@ -46,7 +46,7 @@ def given_settings(file: str | Path | None, flags: Mapping[str, Any]) -> dict[st
 
 
 def with_preset(given: Mapping[str, Any]) -> Run:
-    """A preset has settings for all algorithms, then a table for any name in a lineage, `no_baseline` and `hindsight`."""
+    """A preset has settings for all, then a table for any name in a lineage, `no_baseline` and `hindsight`."""
     presets = {path.stem: path for path in sorted(Path(str(files("robopg_sim"))).glob("presets/*.toml"))}
     task = load_task(given.get("task", "reach"))
     name = given.get("preset") or ("general" if given.get("env") else task.preset.lower())

@@ -79,8 +79,8 @@ class Contract(Settings):
             raise ValueError("a goal that moves is an input that is fed, with a max_age, and no other goal is.")
         elif self.task.subject == "part" and not (self.control.arm.part and sizes.get(PART) in (3, 7)):
             raise ValueError(f"{self.task.name} needs a part in its arm file, and the input {PART!r}.")
-        elif POSTURE in sizes and (self.task.goal_speed or self.task.subject == "part"):
-            raise ValueError(f"{POSTURE} is for a goal of the tool that stands still.")
+        elif POSTURE in sizes and self.task.subject == "part":
+            raise ValueError(f"{POSTURE} is for a goal of the tool.")
         return self
 
     def arm_section(self) -> tuple[ControlSpec, TaskSpec]:

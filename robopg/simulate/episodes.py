@@ -14,7 +14,7 @@ from robopg.control.goals import Goals
 from robopg.control.spec import POSTURE
 from robopg.control.state import Command
 from robopg.control.step import ControlStep
-from robopg.control.ways import Ways
+from robopg.control.ways import Guide
 from robopg.errors import InputError
 from robopg.policy import Contract
 from robopg.simulate.arms import SimulatedArms
@@ -100,9 +100,9 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         self._course = self._goals.courses(count, rng) if self.task.goal_speed else None
         if self._course:
             self.goal = self._course.at(np.zeros(1))[:, 0]
-        postures, self._ways = self._goals.postures, None
+        self._guide = None
         if POSTURE in spec.inputs:
-            self._ways = Ways(postures.envelope, pose, postures.best(self.goal)[0], postures.home, spec.period)
+            self._guide = Guide(self._goals.postures, pose, self.goal, spec.period, bool(self._course))
         self.arms.reset(pose, rng, given.get("traits"), start)
         self.position, self.velocity = pose, np.zeros_like(pose)
         """The true state."""
@@ -127,8 +127,8 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         if self._course:
             goals = self._course.at((self.steps + np.arange(1, timing.period + 1) / timing.period) * self._period)
             self.goal = goals[:, -1]
-        if self._ways:
-            self._ways.follow(position)
+        if self._guide:
+            self._guide.follow(position, self.goal)
         self.steps += 1
         self.ticks = Ticks(path, positions, goals)
         self._referee.watch(path, positions, velocities, goals, self.arms.handling)
@@ -150,8 +150,10 @@ class TaskVectorEnv(VectorEnv[Singles, Singles, Any]):
         part, opening, force = (at.part[:, -1], at.opening[:, -1], at.force) if at else (tool[:, :0], zeros, zeros)
         change, self._action, time = action - self._action, action, self.steps * self._period
         state = self.position, self.velocity, tool, self.goal, part, opening, force, self._referee.rough
-        way = (self._ways.posture, self._ways.left(self.position)) if self._ways else (self.rules.home, zeros)
-        return Moment(time, *state, *way, action, asked, change)
+        posture, left = (
+            (self._guide.posture, self._guide.left(self.position)) if self._guide else (self.rules.home, zeros)
+        )
+        return Moment(time, *state, posture, left, action, asked, change)
 
     def _observe(self, position: Floats, velocity: Floats, tick: int, command: Command) -> Singles:
         opening = self.arms.handling.opening[:, max(tick, 0)] if self.arms.handling else self._zeros

@@ -90,7 +90,7 @@ class Client:
     def describe(self, timeout: float | None = None) -> Description:
         request = messages.DescribeRequest(policy=self._policy)
         reply = self._call(f"/{SERVICE}/Describe", request, messages.DescribeReply, timeout)
-        self._digest = reply.digest
+        self._digest, self._action_sizes[reply.digest] = reply.digest, reply.action_size
         return description(reply, self._address)
 
     def status(self) -> ServerStatus:
@@ -125,7 +125,7 @@ class Client:
 
     def stream(self, digest: str) -> ControlStream:
         """A stream for a control loop, which only the policy with this digest may answer."""
-        self._streams.add(stream := ControlStream(self._address, digest, self._trust))
+        self._streams.add(stream := ControlStream(self._address, digest, self._trust, self._action_sizes.get(digest)))
         return stream
 
     def _act(self, **given: Any) -> Any:

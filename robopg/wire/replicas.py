@@ -26,10 +26,12 @@ _RETURN = 10.0
 class Replicas:
     """The answer that counts is that of the server in use. If it has none, the first that has one takes over."""
 
-    def __init__(self, servers: Mapping[Address, str], trust: Trust | None, policy: str, digest: str) -> None:
+    def __init__(
+        self, servers: Mapping[Address, str], trust: Trust | None, policy: str, digest: str, actions: int
+    ) -> None:
         """`servers` has each one's `--arm` as JSON, or nothing where that is not known."""
         self.failovers = 0
-        self._streams = [ControlStream(address, digest, trust) for address in servers]
+        self._streams = [ControlStream(address, digest, trust, actions) for address in servers]
         self._offers = [Offers(address, trust, policy, arm_json) for address, arm_json in servers.items()]
         self._misses = [0] * len(servers)
         self._in_use, self._awaited_until = 0, 0.0
@@ -91,9 +93,9 @@ class Replicas:
         order = sorted(range(len(self._offers)), key=lambda index: self._misses[index] >= _LOST_AFTER)
         return next(filter(None, (self._offers[index].latest for index in order)), None)
 
-    def use(self, digest: str) -> None:
+    def use(self, digest: str, actions: int) -> None:
         for stream in self._streams:
-            stream.digest = digest
+            stream.digest, stream.actions = digest, actions
 
     def regroup(self) -> bool:
         """Between episodes, let the stopping servers go. Gives whether to wait, since that left none."""

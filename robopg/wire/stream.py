@@ -27,13 +27,14 @@ _REFUSED = (Code.RESOURCE_EXHAUSTED, Code.UNAUTHENTICATED, Code.PERMISSION_DENIE
 
 class Answer(NamedTuple):
     action: Singles
-    """The network's output, (joints,). It has not been through an envelope."""
+    """The network's output. It has not been through an envelope."""
     latency: float
     """From `send` to the reply's arrival, s."""
 
 
 class _Question(NamedTuple):
     sequence: int
+    actions: int
     asked: float
 
 
@@ -53,7 +54,9 @@ class ControlStream(Redialler):
     `send` writes to the socket itself. A thread of the stream's own connects, and reads each reply as it arrives.
     """
 
-    def __init__(self, address: Address, digest: str, trust: Trust | None = None) -> None:
+    def __init__(self, address: Address, digest: str, trust: Trust | None = None, actions: int | None = None) -> None:
+        self.actions = actions
+        """How many values an action has; by default one for each joint."""
         self.problem: str | None = None
         """The last thing that went wrong, as one line. It stays after the stream has recovered."""
         self.digest = digest
@@ -79,7 +82,7 @@ class ControlStream(Redialler):
         now = time.perf_counter()
         request = messages.ActRequest(sequence=sequence, policy=self.digest, state=state_fields(state))
         with self._lock:
-            self._question, self._answer = _Question(sequence, now), None
+            self._question, self._answer = _Question(sequence, self.actions or state.position.shape[1], now), None
             call = self._call
             if call.unanswered < MOST_UNANSWERED and not call.channel.congested:
                 call.unanswered += 1
@@ -125,6 +128,8 @@ class ControlStream(Redialler):
                 fault = "came from another policy"
             elif not reply.action:
                 fault = "has no action: the state was stale or not finite"
+            elif len(reply.action) != question.actions:
+                fault = f"has {len(reply.action)} values for {question.actions} actions"
             else:
                 self._answer = Answer(np.array(reply.action[:], np.float32), arrived - question.asked)
                 return

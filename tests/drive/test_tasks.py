@@ -160,7 +160,7 @@ def test_the_emulated_gripper_carries_the_part_within_its_cap(tmp_path):
     assert 0.2 < bench.log.decisions.state.inputs["gripper"].value[-1, 0] < 0.45
     tool, part = bench.record.tool[-1, :3], bench.record.part[-1, :3]
     assert (bench.summary.parked, bench.summary.fault) == (False, None)
-    assert np.linalg.norm(tool - part) < 0.04  # at rest, with the part not dropped
+    assert np.linalg.norm(tool - part) < 0.04  # holding, with the part not dropped
     assert bench.verdict.violations == []
 
 

@@ -51,7 +51,8 @@ def test_hindsight_learns_to_get_to_a_goal_that_chance_never_finds(tmp_path):
     class Brief(Reach):
         success_is = {"duration": 1.5, "tolerance": 0.02}  # noqa: RUF012
 
-    result = train(out=tmp_path, task=Brief, reward="sparse", steps=50_000, validations=1, validation_episodes=32)
+    quick = {"steps": 50_000, "n_step": 3, "entropy": -1}
+    result = train(out=tmp_path, task=Brief, reward="sparse", validations=1, validation_episodes=32, **quick)
     assert result.best.mean_return > 5  # with hindsight=0 it is 0
 
 

@@ -140,7 +140,7 @@ def test_a_retold_episode_is_what_it_would_have_been_with_that_goal(task):
         moments.append(envs.now)
         retold += hindsight.retold(action)
     ((observations, _, rewards),) = retold
-    assert rewards.max() >= 0.5
+    assert rewards.max() > 0
     for now in moments:  # one of them was the goal
         subject = now.part if task == "push" else now.tool
         if np.array_equal(

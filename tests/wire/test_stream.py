@@ -105,7 +105,7 @@ def test_send_and_poll_return_while_the_server_is_silent_and_the_answer_follows(
         (good(1), "late or out of order"),
         (good(3), "late or out of order"),
         (ActReply(), "late or out of order"),
-        (good(2, [0.0] * 4), "4 values for 3 joints"),
+        (good(2, [0.0] * 4), "4 values for 3 actions"),
         (good(2, []), "no action"),
         (ActReply(sequence=2, digest="cd" * 32, action=[0.0] * 3), "another policy"),
     ],

@@ -85,7 +85,14 @@ class Track(Reach):
     """Keep the tool on a point that moves. It is judged after two seconds to catch up."""
 
     name = "track"
-    observation = (*_JOINTS, *_TO_THE_GOAL, "joint_flow(goal, goal@4)", "velocity(goal, goal@4)", "age(goal)")
+    observation = (
+        *_JOINTS,
+        *_TO_THE_GOAL,
+        "joint_flow(goal, goal@4)",
+        "velocity(goal, goal@4)",
+        "age(goal)",
+        "posture_direction(posture)",
+    )
     inputs: ClassVar[Mapping[str, Fed]] = {
         "goal": Fed(camera=Camera(rate=(30, 200), delay=(0, 0.02), bias=(0, 0), noise=(0, 0.0005), hidden=(0, 0)))
     }
@@ -93,6 +100,6 @@ class Track(Reach):
     preset = "track"
 
     def reward(self, now: Moment) -> Floats:
-        distance, away = self.distance(now), self.away(now)
+        distance, away = self.distance(now) + 0.3 * now.way_left, self.away(now)
         costs = (0.3 * np.vecdot(now.change, now.change) + 0.1 * np.vecdot(away, away)) / len(self.home)
         return np.exp(-distance / 0.01) - 0.25 * np.log1p(distance / 0.01) - costs
