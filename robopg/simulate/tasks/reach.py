@@ -9,9 +9,11 @@ import numpy as np
 from robopg.arm import Box, Camera
 from robopg.arm.kinematics import chain_of
 from robopg.arrays import Floats
+from robopg.control.goals import Goals
 from robopg.control.task import angle_between, length
-from robopg.simulate.task import Fed, Moment, Task
+from robopg.simulate.task import Fed, Moment, Start, Task
 
+_TIGHTEST_OF = 30
 _JOINTS = ("joint_position", "joint_velocity", "command_velocity", "command_lead")
 _TO_THE_GOAL = ("tool_error(goal)", "tool_direction(goal)", "joint_direction(goal)")
 
@@ -99,7 +101,18 @@ class Track(Reach):
     success_is: ClassVar[Mapping[str, Any]] = {"duration": 5, "goal_speed": 0.25, "rest_time": 3, "rest_speed": None}
     preset = "track"
 
+    def start(self, goals: Goals, count: int, rng: np.random.Generator, training: bool) -> Start:
+        """In training, a quarter start in tight postures, where an arm gets stuck. Even draws hardly meet those."""
+        start = super().start(goals, count, rng, training)
+        if hard := training * count // 4:
+            postures = goals.sample(_TIGHTEST_OF * hard, rng)[1]
+            tightness = length(postures - self.home) - 20 * goals.postures.envelope.room(postures).min(1, initial=0.05)
+            start.position[:hard] = postures[np.argsort(tightness)[-hard:]]
+        return start
+
     def reward(self, now: Moment) -> Floats:
-        distance, away = self.distance(now) + 0.3 * now.way_left, self.away(now)
+        """Until the arm has caught up, the way that it is shown counts most: straight for the goal may be blocked."""
+        distance, away = self.distance(now), self.away(now)
+        distance = np.where(now.way_left > 0, 0.04 + 0.2 * distance + 0.3 * now.way_left, distance)
         costs = (0.3 * np.vecdot(now.change, now.change) + 0.1 * np.vecdot(away, away)) / len(self.home)
         return np.exp(-distance / 0.01) - 0.25 * np.log1p(distance / 0.01) - costs
