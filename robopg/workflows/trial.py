@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robopg.arm import load_arm
+from robopg.arm import Arm, load_arm
 from robopg.control.spec import PART
 from robopg.drive import Driver, Job, Outcome, Summary
-from robopg.emulate import Mismatch, Verdict, judge, read_record
+from robopg.emulate import Mismatch, Record, Verdict, judge, read_record
 from robopg.emulate.judge import judged_span
 from robopg.logs import Log, read_log
+from robopg.logs.log import Episode
 from robopg.policy import Policy
 from robopg.workflows.processes import Running, running
 
@@ -71,11 +72,16 @@ def trial(
     task, ends = log.contract.arm_section()[1], list(zip(jobs, log.episodes, strict=False))
     spans = [judged_span(record, task, job.course or job.goal, episode.end) for job, episode in ends]
     verdicts = [
-        span is not None and it.outcome != "fault" and bool(task.met(*span))
+        span is not None and it.outcome != "fault" and bool(task.met(*span)) and _gentle(record, it, log.arm)
         for span, (_, it) in zip(spans, ends, strict=True)
     ]
     squares = [np.square(task.distance(*span[:2])).mean() for span in spans if span]
     return Trial(summary, log, verdicts, judge(record, load_arm(arm)), float(np.sqrt(np.mean(squares or np.nan))))
+
+
+def _gentle(record: Record, episode: Episode, arm: Arm) -> bool:
+    during = (record.time >= episode.start) & (record.time <= episode.end)
+    return not (arm.table and (record.force[during] > arm.table.force).any())
 
 
 def _each_set_out(driver: Driver, emulator: Running, episodes: int, seed: int) -> Iterator[Job]:
