@@ -38,11 +38,10 @@ def harder(ranges: Randomisation, mass: float, payload: float) -> Randomisation:
     return ranges.model_copy(update={name: (value, value) for name, value in fixed.items()} | later)
 
 
-def simulated(policy: Path, episodes: int) -> None:
+def simulated(arm: Arm, policy: Path, episodes: int) -> None:
     """`drawn`: all else is drawn from the training ranges, delay too. If not, it is as in the arm file,
     with each drivetrain somewhere between its two estimates.
     """
-    arm = load_arm("openarm")
     for declared, drawn in (False, False), (False, True), (True, False):
         known = arm.model_copy(update={"payload": PAYLOAD * declared})
         cases = [harder(arm.randomisation if drawn else NONE, mass, PAYLOAD - known.payload) for mass in MASSES]
@@ -50,9 +49,9 @@ def simulated(policy: Path, episodes: int) -> None:
             say(run=policy.name, mass=mass, declared=declared, drawn=drawn, **asdict(rates))
 
 
-def emulated(policy: Path, episodes: int) -> None:
+def emulated(arm: Arm, policy: Path, episodes: int) -> None:
     """Through the driver and the bus. Each episode starts from rest, since a fault ends a run."""
-    arm, task = load_arm("openarm"), Policy(policy).contract.arm_section()[1]
+    task = Policy(policy).contract.arm_section()[1]
     for mass, declared in product(MASSES, (False, True)):
         true = arm.model_copy(update={"payload": PAYLOAD / mass})  # which the mismatch scales too
         known = arm.model_copy(update={"payload": PAYLOAD * declared})
@@ -75,16 +74,18 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=500)
     parser.add_argument("--driven", type=int, default=20, help="episodes through the emulator, for the first seed")
     parser.add_argument("--runs", type=Path, help="keep the runs in this folder, and use those that are there")
+    parser.add_argument("--arm", default="openarm", help="or a file that extends it, as with other gains")
     flags = parser.parse_args()
+    declared = load_arm(flags.arm)
     with TemporaryDirectory() as scratch:
         plain = Path(scratch, "plain.toml")
-        plain.write_text(tomlkit.dumps(unrandomised(load_arm("openarm")).model_dump(mode="json", exclude_none=True)))
-        for seed, (name, arm) in product(flags.seeds, {"default": "openarm", "unrandomised": plain}.items()):
+        plain.write_text(tomlkit.dumps(unrandomised(declared).model_dump(mode="json", exclude_none=True)))
+        for seed, (name, arm) in product(flags.seeds, {"default": flags.arm, "unrandomised": plain}.items()):
             if not ((out := Path(flags.runs or scratch, f"{name}-{seed}")) / "policy.onnx").exists():
                 train(out=out, arm=arm, seed=seed)
-            simulated(out, flags.episodes)
+            simulated(declared, out, flags.episodes)
             if (name, seed) == ("default", flags.seeds[0]) and flags.driven:
-                emulated(out, flags.driven)
+                emulated(declared, out, flags.driven)
 
 
 if __name__ == "__main__":
