@@ -1,6 +1,7 @@
 """Grasp the part and carry it to a goal, on the table or above it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,8 +10,8 @@ from robopg.arm import Box
 from robopg.arrays import Floats
 from robopg.control.goals import Goals
 from robopg.control.task import length
-from robopg.simulate.task import Fed, Moment, Start, Task
-from robopg.simulate.tasks.push import OF_THE_PART, TOLERANCE
+from robopg.simulate.task import Moment, Start, Task
+from robopg.simulate.tasks.push import OF_THE_PART, TOLERANCE, Push
 
 _GRASPED_STARTS = 0.4
 
@@ -18,15 +19,9 @@ _GRASPED_STARTS = 0.4
 class Pick(Task):
     name = "pick"
     observation = (*OF_THE_PART, "input(gripper)", "tool_error(goal)", "tool_direction(goal)")
-    inputs: ClassVar[Mapping[str, Fed]] = {"part": Fed()}
+    inputs = Push.inputs
     action, gripper, touches, rate, preset = "tool_speed", "action", True, 10, "pick"
-    success_is: ClassVar[Mapping[str, Any]] = {
-        "subject": "part",
-        "duration": 6,
-        "tolerance": TOLERANCE,
-        "rest_speed": None,
-        "airborne": 0.5,
-    }
+    success_is: ClassVar[Mapping[str, Any]] = {**Push.success_is, "duration": 6, "airborne": 0.5}
 
     def box(self) -> Box:
         assert self.arm.table
@@ -39,14 +34,14 @@ class Pick(Task):
             assert start.part is not None
             start.position[held] = self.postures_at(goals, goals.draw(count, rng)[held] + np.array([0, 0, 0.02]))
             start.part[held] = goals.postures.kinematics.pose(start.position[held])
-            start.opening[held], start.closing[held] = self._grasp(), True
+            start.opening[held], start.closing[held] = self._grasp, True
         return start
 
     def reward(self, now: Moment) -> Floats:
         """In stages: the open hand at the part, the fingers shut on it, the part at the goal. Roughness costs."""
         reach, carry = length(now.tool[:, :3] - now.part[:, :3]), length(now.goal - now.part[:, :3])
-        width = now.opening / self._grasp()
-        held = (reach < TOLERANCE) & (width > 0.6) & (width < 1.5) & (now.action[:, -1] < 0.6 * self._grasp())
+        width = now.opening / self._grasp
+        held = (reach < TOLERANCE) & (width > 0.6) & (width < 1.5) & (now.action[:, -1] < 0.6 * self._grasp)
         approach = 0.6 - 4 * reach - 0.2 * np.tanh(reach / 0.03) + 0.1 * np.minimum(width / 2, 1)
         carrying = 0.9 + 0.5 * (2 - np.tanh(carry / 0.15) - np.tanh(carry / 0.03)) + 0.3 * (carry < 0.6 * TOLERANCE)
         return (
@@ -55,6 +50,7 @@ class Pick(Task):
             - 0.02 * np.vecdot(now.change[:, :3], now.change[:, :3])
         )
 
+    @cached_property
     def _grasp(self) -> float:
         """About the opening at which the fingers meet the part."""
         hand, gripper, part = self.arm.hand, self.arm.gripper, self.arm.part
